@@ -1,0 +1,92 @@
+"""What a caller can ask of the encoder, checked once. Imports nothing heavy."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from pca_image.errors import OptionError
+
+DEFAULT_QUALITY = 75
+MAX_PATCH_PIXELS = 4096
+SIZE_UNITS = {"": 1, "b": 1, "k": 10**3, "kb": 10**3, "m": 10**6, "mb": 10**6, "kib": 2**10, "mib": 2**20}
+CHOICES = {"tune": ("psnr", "perceptual"), "color": ("pca", "rgb"), "solver": (None, "eigh", "svd")}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `encode`, named after the options of `pca-image compress`."""
+
+    quality: float | None = None
+    psnr: float | None = None
+    size: int | str | None = None
+    ratio: float | None = None
+    effort: int = 5
+    tune: str = "psnr"
+    k: int | None = None
+    variance: float | None = None
+    patch: int | str | tuple[int, int] | None = None
+    color: str = "pca"
+    solver: str | None = None
+    fit: bool = True  # False leaves the adaptive codec its built-in bases alone, to show what fitting gains.
+
+    def __post_init__(self) -> None:
+        for group in ("quality", "psnr", "size", "ratio"), ("k", "variance"):
+            given = [name for name in group if getattr(self, name) is not None]
+            if len(given) > 1:
+                raise OptionError(f"{' and '.join(given)} exclude each other; give one of them")
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                named = " or ".join(filter(None, choices))
+                raise OptionError(f"{name} must be {named}, not {getattr(self, name)!r}")
+        self._check("quality", Real, 1, 100, "from 1 to 100")
+        self._check("psnr", Real, 1, 200, "from 1 to 200 dB")
+        self._check("ratio", Real, 1e-9, 1e18, "above 0")
+        self._check("effort", Integral, 1, 9, "a whole number from 1 to 9")
+        self._check("variance", Real, 1e-9, 1, "above 0 and at most 1")
+        self.budget_bytes(raw_bytes=1)
+        if self.patch == "row":
+            self._check("k", Integral, 1, math.inf, "a whole number from 1 to the image's width")
+        else:
+            height, width = self.patch_shape(image_width=1)
+            most = height * width
+            self._check("k", Integral, 1, most, f"from 1 to {most} for {height} x {width} patches")
+        if self.textbook and self.tune != "psnr":
+            raise OptionError("tune=perceptual needs the adaptive codec; leave out k, variance, patch and solver")
+
+    def _check(self, name: str, kind: type, least: float, most: float, expected: str) -> None:
+        value = getattr(self, name)
+        if value is None and name != "effort":
+            return
+        if not isinstance(value, kind) or isinstance(value, bool) or not least <= value <= most:  # type: ignore[operator]
+            raise OptionError(f"{name} must be {expected}, not {value!r}")
+
+    @property
+    def textbook(self) -> bool:
+        """Whether the options select textbook PCA in place of the adaptive codec."""
+        return any(value is not None for value in (self.k, self.variance, self.patch, self.solver))
+
+    def patch_shape(self, image_width: int) -> tuple[int, int]:
+        """The (height, width) of a textbook patch."""
+        if self.patch == "row":
+            return 1, image_width
+        patch = 8 if self.patch is None else self.patch
+        text = "x".join(map(str, patch)) if isinstance(patch, tuple) else str(patch)
+        if match := re.fullmatch(r"(\d{1,9})(?:x(\d{1,9}))?", text.strip().lower()):
+            height, width = int(match[1]), int(match[2] or match[1])
+            if min(height, width) >= 1 and height * width <= MAX_PATCH_PIXELS:
+                return height, width
+        raise OptionError(
+            f"patch must be like 8, 8x16 or row, with 1 to {MAX_PATCH_PIXELS} pixels, not {self.patch!r}"
+        )
+
+    def budget_bytes(self, raw_bytes: int) -> int | None:
+        """The most bytes that the whole file may take, if `size` or `ratio` sets a budget."""
+        if self.ratio is not None:
+            return int(raw_bytes / self.ratio)
+        if self.size is None:
+            return None
+        match = re.fullmatch(r"(\d{1,15}(?:\.\d*)?|\.\d+) ?([a-z]*)", str(self.size).strip().lower())
+        if not match or match[2] not in SIZE_UNITS or float(match[1]) == 0:
+            raise OptionError(f"size must be like 50000, 50kB or 1.5MB, not {self.size!r}")
+        return int(round(float(match[1]) * SIZE_UNITS[match[2]], 6))

@@ -1,0 +1,156 @@
+"""Principal component analysis: the mathematics, and nothing about images."""
+
+from numbers import Integral, Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class PCA:
+    """Finds the orthogonal directions along which samples vary most. Rows are samples.
+
+    Args:
+        n_components: a count; a float in (0, 1], to keep the fewest components that retain that
+            share of the variance; or None, to keep all min(n_samples, n_features).
+        solver: "eigh" takes the eigenvectors of the covariance, "svd" the right singular vectors
+            of the centred data. They agree.
+        whiten: scale the scores to unit variance.
+        standardize: scale each feature to unit variance first: PCA of the correlation matrix.
+
+    After `fit`:
+        mean_, scale_: (n_features,), what is subtracted from each feature and what it is divided by.
+        components_: (n_components, n_features), orthonormal rows, strongest first.
+        explained_variance_: (n_components,), the eigenvalues of the unbiased covariance.
+        explained_variance_ratio_: each eigenvalue's share of `total_variance_`.
+        singular_values_: those of the centred data.
+        loadings_: (n_features, n_components), each feature's correlation with each component.
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | None = None,
+        *,
+        solver: str = "eigh",
+        whiten: bool = False,
+        standardize: bool = False,
+    ) -> None:
+        if solver not in SOLVERS:
+            raise ValueError(f"solver must be 'eigh' or 'svd', not {solver!r}")
+        self.n_components = n_components
+        self.solver = solver
+        self.whiten = whiten
+        self.standardize = standardize
+
+    def fit(self, samples: ArrayLike) -> Self:
+        """Learns the mean and the components of `samples`, shaped (n_samples, n_features)."""
+        data = _as_matrix(samples)
+        n_samples, n_features = data.shape
+        degrees_of_freedom = max(n_samples - 1, 1)
+
+        # Measuring from the first sample makes a constant feature exactly zero, not rounding noise.
+        centred = data - data[0]
+        shift = centred.mean(axis=0)
+        centred -= shift
+        self.mean_ = data[0] + shift
+        deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / degrees_of_freedom)
+        self.scale_ = np.ones(n_features)
+        if self.standardize:
+            self.scale_ = _one_where_zero(deviation)
+            centred /= self.scale_
+            deviation = deviation / self.scale_
+
+        variances, components = SOLVERS[self.solver](centred, degrees_of_freedom)
+        self.total_variance_ = float(variances.sum())
+        ratios = variances / (self.total_variance_ or 1)
+        kept = self.n_components_ = self._count_components(ratios)
+
+        self.components_ = fix_signs(components[:kept])
+        self.explained_variance_ = variances[:kept]
+        self.explained_variance_ratio_ = ratios[:kept]
+        self.singular_values_ = np.sqrt(variances[:kept] * degrees_of_freedom)
+        self.loadings_ = self.components_.T * np.sqrt(variances[:kept]) / _one_where_zero(deviation)[:, None]
+        return self
+
+    def transform(self, samples: ArrayLike) -> np.ndarray:
+        """The scores: each sample's coordinates along the components, (n_samples, n_components)."""
+        data = _as_matrix(samples, columns=self.components_.shape[1])
+        return (data - self.mean_) / self.scale_ @ self.components_.T / self._score_scale()
+
+    def fit_transform(self, samples: ArrayLike) -> np.ndarray:
+        """`fit`, then `transform`."""
+        return self.fit(samples).transform(samples)
+
+    def inverse_transform(self, scores: ArrayLike) -> np.ndarray:
+        """Samples rebuilt as mean + scores x components, (n_samples, n_features)."""
+        data = _as_matrix(scores, columns=self.n_components_)
+        return data * self._score_scale() @ self.components_ * self.scale_ + self.mean_
+
+    def _score_scale(self) -> np.ndarray | float:
+        if not self.whiten:
+            return 1.0
+        # Whitening a component that holds only rounding noise would blow the noise up.
+        real = self.explained_variance_ratio_ > 1e-14
+        return np.sqrt(np.where(real, self.explained_variance_, 1))
+
+    def _count_components(self, ratios: np.ndarray) -> int:
+        wanted, available = self.n_components, len(ratios)
+        if wanted is None:
+            return available
+        if isinstance(wanted, Integral):
+            if 1 <= wanted <= available:
+                return int(wanted)
+        elif isinstance(wanted, Real) and 0 < wanted <= 1:
+            retained = np.cumsum(ratios)
+            return int(np.argmax(retained >= min(wanted, retained[-1]) - 1e-12)) + 1
+        raise ValueError(
+            f"n_components must be a count from 1 to {available} or a share in (0, 1], not {wanted!r}"
+        )
+
+
+def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eigenvalues, falling, and eigenvectors as rows, of a covariance matrix."""
+    variances, columns = np.linalg.eigh(covariance)
+    # A variance cannot be negative, but rounding can make a zero one so.
+    return np.maximum(variances[::-1], 0), fix_signs(columns.T[::-1])
+
+
+def fix_signs(components: np.ndarray) -> np.ndarray:
+    """An eigenvector's sign is arbitrary; making its largest entry positive makes results repeat."""
+    size = np.abs(components)
+    # Among entries that tie but for rounding, the first one decides.
+    largest = np.argmax(size >= size.max(axis=1, keepdims=True) * (1 - 1e-9), axis=1)
+    return components * np.sign(components[np.arange(len(components)), largest])[:, None]
+
+
+def _solve_by_eigenvectors(centred: np.ndarray, degrees_of_freedom: int) -> tuple[np.ndarray, np.ndarray]:
+    n_samples, n_features = centred.shape
+    if n_features > n_samples:
+        # Wide data spans at most n_samples directions, so work in an orthonormal basis of those.
+        span, coordinates = np.linalg.qr(centred.T)
+        variances, components = _solve_by_eigenvectors(coordinates.T, degrees_of_freedom)
+        return variances, components @ span.T
+    return principal_axes(centred.T @ centred / degrees_of_freedom)
+
+
+def _solve_by_svd(centred: np.ndarray, degrees_of_freedom: int) -> tuple[np.ndarray, np.ndarray]:
+    _, singular_values, components = np.linalg.svd(centred, full_matrices=False)
+    return singular_values**2 / degrees_of_freedom, components
+
+
+SOLVERS = {"eigh": _solve_by_eigenvectors, "svd": _solve_by_svd}
+
+
+def _one_where_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(values > 0, values, 1.0)
+
+
+def _as_matrix(values: ArrayLike, columns: int | None = None) -> np.ndarray:
+    matrix = np.asarray(values, dtype=np.float64)
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(f"expected a 2-D array with a sample in each row, not shape {matrix.shape}")
+    if columns is not None and matrix.shape[1] != columns:
+        raise ValueError(f"expected {columns} columns, not {matrix.shape[1]}")
+    if not np.isfinite(matrix).all():
+        raise ValueError("the samples hold NaN or infinity")
+    return matrix
