@@ -1,0 +1,4 @@
+from pca_image.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="pca-image")

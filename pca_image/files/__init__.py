@@ -1,0 +1,1 @@
+"""Files in and out: image formats, metadata, safe writing and batches."""

@@ -1,0 +1,36 @@
+"""Progress bars, on a terminal only."""
+
+import sys
+from typing import Self
+
+QUIET_SECONDS = 1.0  # Work that ends sooner needs no bar.
+
+
+class ProgressBar:
+    """Call it with (done, total). It draws on standard error, and leaves nothing behind."""
+
+    def __init__(self, unit: str, *, quiet: bool = False, delay: float = 0.0) -> None:
+        self._bar = None
+        if not quiet and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(unit=unit, leave=False, delay=delay, dynamic_ncols=True)
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._bar is not None:
+            self._bar.total = total
+            self._bar.update(done - self._bar.n)
+            if not self._bar.delay:
+                self._bar.refresh()
+
+    def clear(self) -> None:
+        """Makes room for a printed line; the next call draws the bar again."""
+        if self._bar is not None:
+            self._bar.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
