@@ -1,16 +1,205 @@
 """Image files to `.pca` files and back."""
 
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pca_image.codec.container import MAGIC, Header, read_header
 from pca_image.codec.decoder import decode
-from pca_image.codec.encoder import encode_image
 from pca_image.codec.options import Options
+from pca_image.files.messages import about_file
+from pca_image.files.metadata_block import pack_tags, unpack_tags
+from pca_image.files.naming import DECODED
+from pca_image.files.output import StrPath, check_output, status_of, write_atomically
+from pca_image.files.output_formats import chosen_extension, default_extension, output_format
 from pca_image.files.picture import Picture
+from pca_image.files.reading import Source, open_source, read_image
+from pca_image.files.report import Report, report_of
+from pca_image.files.writing import image_file
+from pca_image.limits import MAX_PIXELS
+
+Progress = Callable[[int, int], None] | None
 
 
-def encode_picture(picture: Picture, options: Options, *, threads: int | None = None) -> bytes:
+def compress(
+    source: StrPath,
+    output: StrPath | None = None,
+    *,
+    metadata: str = "safe",
+    frame: int | None = None,
+    force: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+    **options: Any,
+) -> Report:
+    """Writes the image file `source` as a `.pca` file, by default beside it. `options` are those of `encode`."""
+    checked = Options(**options)
+    return _convert_file(
+        source,
+        output or _beside(source, ".pca"),
+        force,
+        lambda: compressed(
+            source,
+            checked,
+            metadata=metadata,
+            frame=frame,
+            max_pixels=max_pixels,
+            threads=threads,
+            progress=progress,
+        ),
+    )
+
+
+def decompress(
+    source: StrPath,
+    output: StrPath | None = None,
+    *,
+    k: int | None = None,
+    format: str | None = None,
+    force: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Report:
+    """Writes the image in the `.pca` file `source` as `format`, or as the extension of `output` says."""
+    format = chosen_extension(format, output)
+    if output is None:
+        output = _beside(source, f"{DECODED}.{format or extension_for(source, max_pixels)}")
+    return _convert_file(
+        source,
+        output,
+        force,
+        lambda: decompressed(source, format, k=k, max_pixels=max_pixels, threads=threads, progress=progress),
+    )
+
+
+def _beside(source: StrPath, ending: str) -> Path:
+    return Path(source).parent / (Path(source).stem + ending)
+
+
+def _convert_file(
+    source: StrPath, output: StrPath, force: bool, convert: Callable[[], tuple[bytes, Report]]
+) -> Report:
+    status = status_of(source)
+    check_output(output, force=force, inputs=[source])
+    data, report = convert()
+    write_atomically(output, data, force=force, inputs=[source], like=status)
+    return Report(report, input=os.fspath(source), output=os.fspath(output))
+
+
+def compressed(
+    source: StrPath | bytes,
+    options: Options,
+    *,
+    name: str = "",
+    metadata: str = "safe",
+    frame: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> tuple[bytes, Report]:
+    """The `.pca` file for an image file. `name` is the file that bytes came from."""
+    name = name if isinstance(source, bytes) else os.fspath(source)
+    with about_file(name), open_source(source) as stream:
+        picture = read_image(stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=name)
+        source_bytes = stream.seek(0, io.SEEK_END)
+        data = encode_picture(picture, options, max_pixels=max_pixels, threads=threads, progress=progress)
+    report = report_of(read_header(io.BytesIO(data), max_pixels), len(data))
+    return data, Report(report, source_bytes=source_bytes, output_bytes=len(data), notes=list(picture.notes))
+
+
+def decompressed(
+    source: StrPath | bytes,
+    extension: str | None,
+    *,
+    name: str = "",
+    k: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> tuple[bytes, Report]:
+    """The image file for a `.pca` file. `name` is the file that bytes came from."""
+    with about_file(name if isinstance(source, bytes) else source):
+        header, data = read_pca(source, max_pixels)
+        if extension:  # Before the long work.
+            output_format(extension).check(header.width, header.height, header.dtype.name, _colours(header))
+        picture = decode_picture(data, k=k, max_pixels=max_pixels, threads=threads, progress=progress)
+        file = image_file(picture, extension, threads)
+    report = Report(report_of(header, len(data)), output_bytes=len(file.data), notes=list(file.notes))
+    if k is not None or not file.same_pixels:
+        report.update(psnr_db=None, psnr_status="not measured", retained_variance=None)
+        report.notes.append(
+            "the output is not the stored pixels, so their figures do not apply; compare measures it"
+        )
+    return file.data, report
+
+
+def encode_picture(
+    picture: Picture,
+    options: Options,
+    *,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> bytes:
     """Exactly the bytes that `compress` writes for this picture."""
-    return encode_image(picture.pixels, options, alpha=picture.alpha, measure=True, threads=threads)
+    from pca_image.codec.encoder import encode_image  # Decompressing need not load the search.
+
+    return encode_image(
+        picture.pixels,
+        options,
+        alpha=picture.alpha,
+        metadata=pack_tags(picture.tags),
+        measure=True,
+        threads=threads,
+        max_pixels=max_pixels,
+        progress=progress,
+    )
 
 
-def decode_picture(data: bytes, *, k: int | None = None) -> Picture:
+def decode_picture(
+    data: bytes,
+    *,
+    k: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Picture:
     """The picture in a `.pca` file, with its alpha and tags."""
-    return Picture(decode(data, k=k))
+    header = read_header(io.BytesIO(data), max_pixels)
+    tags = unpack_tags(header.metadata)
+    return Picture(
+        decode(data, k=k, max_pixels=max_pixels, threads=threads, progress=progress), header.alpha, tags
+    )
+
+
+def read_pca(source: Source, max_pixels: int = MAX_PIXELS) -> tuple[Header, bytes]:
+    """The header and the whole file, which is read only once the header has passed its checks."""
+    with open_source(source) as stream:
+        header = read_header(stream, max_pixels)
+        stream.seek(0)
+        return header, stream.read()
+
+
+def read_any(source: StrPath, *, frame: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
+    """The picture in an image file or in a `.pca` file."""
+    with about_file(source), open_source(source) as stream:
+        is_pca = stream.read(len(MAGIC)) == MAGIC or Path(source).suffix.lower() == ".pca"
+        stream.seek(0)
+        if is_pca:
+            return decode_picture(read_pca(stream, max_pixels)[1], max_pixels=max_pixels)
+        return read_image(stream, frame=frame, max_pixels=max_pixels, name=os.fspath(source))
+
+
+def extension_for(source: StrPath | bytes, max_pixels: int = MAX_PIXELS) -> str:
+    """The extension of the format that holds a `.pca` file's image by default."""
+    with about_file("" if isinstance(source, bytes) else source), open_source(source) as stream:
+        header = read_header(stream, max_pixels)
+    return default_extension(header.dtype.name, _colours(header))
+
+
+def _colours(header: Header) -> int:
+    return header.channels - header.alpha

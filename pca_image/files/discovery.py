@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pca_image.files.formats import IMAGE_SUFFIXES, SIGNATURE_BYTES, identify
 from pca_image.files.output import StrPath, identity
+from pca_image.files.signatures import IMAGE_SUFFIXES, SIGNATURE_BYTES, identify
 
 
 @dataclass
@@ -23,9 +23,11 @@ def is_image(path: Path) -> bool:
 
 
 def is_pca(path: Path) -> bool:
+    if path.suffix.lower() == ".pca":
+        return True
     from pca_image.codec.container import MAGIC
 
-    return path.suffix.lower() == ".pca" or _start_of(path).startswith(MAGIC)
+    return _start_of(path).startswith(MAGIC)
 
 
 def _start_of(path: Path) -> bytes:

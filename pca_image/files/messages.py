@@ -29,7 +29,7 @@ def about_file(name: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if getattr(error, "filename", None) is None:
+        if name and getattr(error, "filename", None) is None:
             error.filename = os.fspath(name)  # type: ignore[attr-defined]
             error.add_note(f"file: {printable(name)}")
         raise

@@ -17,6 +17,12 @@ def identity(path: StrPath) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
+def status_of(source: StrPath) -> os.stat_result | None:
+    """What an output should inherit from this input. A pipe has no date or permissions to hand on."""
+    status = os.stat(source)
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
 def is_device(path: Path) -> bool:
     """Whether `path` is a pipe or something like /dev/null, which is written to and never replaced."""
     return path.is_fifo() or path.is_char_device()

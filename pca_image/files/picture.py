@@ -5,13 +5,16 @@ from typing import Self
 
 import numpy as np
 
+# The PNG chunks that describe colour, with their sizes. Other formats' code points are kept as cICP.
+COLOUR_CHUNK_BYTES = {"cICP": 4, "mDCV": 24, "cLLI": 8, "sRGB": 1, "gAMA": 4, "cHRM": 32}
+
 
 @dataclass(frozen=True)
 class Tags:
     """What travels with the pixels. A plain image has none of it."""
 
     icc: bytes = b""
-    colour_chunks: dict[str, bytes] = field(default_factory=dict)  # PNG chunks such as gAMA, by name.
+    colour_chunks: dict[str, bytes] = field(default_factory=dict)
     dpi: tuple[float, float] | None = None  # Across, then down.
     exif: bytes = b""  # Starts with its TIFF header.
     xmp: bytes = b""

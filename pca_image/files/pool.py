@@ -37,18 +37,18 @@ def run_jobs(
     """
     workers = workers or usable_cores()
     with LocalPool(workers) as pool:
-        outcomes = outcomes_of(lambda job: pool.submit(function, job), jobs, lambda: workers)
+        outcomes = outcomes_of(lambda job: pool.submit(function, job), jobs, pool.capacity)
         yield from with_progress(outcomes, len(jobs), unit=unit, quiet=quiet)
 
 
 def outcomes_of(
-    submit: Callable[[Job], Future[Result]], jobs: Iterable[Job], workers: Callable[[], int]
+    submit: Callable[[Job], Future[Result]], jobs: Iterable[Job], capacity: Callable[[], int]
 ) -> Iterator[tuple[Job, Result | Exception]]:
     """Submits jobs a few at a time, so that memory does not grow with their number."""
     waiting = iter(jobs)
     running: dict[Future[Result], Job] = {}
     while True:
-        room = max(workers(), 1) * JOBS_IN_FLIGHT_PER_WORKER - len(running)
+        room = max(capacity(), 1) * JOBS_IN_FLIGHT_PER_WORKER - len(running)
         for job in islice(waiting, max(room, 0)):
             try:
                 running[submit(job)] = job
@@ -84,6 +84,7 @@ class LocalPool(Executor):
     """
 
     def __init__(self, workers: int) -> None:
+        self._capacity = workers
         self._threads = ThreadPoolExecutor(workers)
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
@@ -91,6 +92,10 @@ class LocalPool(Executor):
 
     def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return self._threads.submit(lambda: self._own_worker().call(function, args, kwargs))
+
+    def capacity(self) -> int:
+        """The jobs that can run at once."""
+        return self._capacity
 
     def _own_worker(self) -> "_Worker":
         thread = threading.get_ident()

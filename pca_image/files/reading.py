@@ -1,23 +1,101 @@
-"""Any supported image file to a Picture."""
+"""Any supported image file to an upright Picture."""
 
 import io
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-
-import numpy as np
-from PIL import Image
+from typing import BinaryIO
 
 from pca_image.errors import FormatError
+from pca_image.files.directory import read_directory
+from pca_image.files.formats import RAW_REFUSAL, Request
+from pca_image.files.messages import about_file
+from pca_image.files.metadata import keep_metadata, resolution_in
+from pca_image.files.orientation import upright
+from pca_image.files.output import StrPath
 from pca_image.files.picture import Picture
-from pca_image.limits import MAX_PIXELS, check_size
+from pca_image.files.samples import in_stored_type
+from pca_image.files.signatures import RAW_SUFFIXES, SIGNATURE_BYTES, identify
+from pca_image.limits import MAX_PIXELS
+
+Source = StrPath | bytes | BinaryIO
+
+# Each is imported when it is needed, so that reading a PNG does not load the TIFF library.
+_READERS = {
+    "PNG": "png.read",
+    "JPEG": "pillow.read_jpeg",
+    "TIFF": "tiff.read",
+    "WebP": "webp.read",
+    "AVIF": "avif.read",
+    "HEIC": "heic.read",
+    "BMP": "pillow.read_bmp",
+    "GIF": "pillow.read_gif",
+    "PNM": "pnm.read",
+    "JPEG 2000": "jpeg2000.read",
+    "NumPy": "npy.read",
+}
 
 
-def read_image(source: Path | bytes, *, frame: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
-    data = source if isinstance(source, bytes) else Path(source).read_bytes()
-    try:
-        image = Image.open(io.BytesIO(data))
-        check_size(*image.size, max_pixels=max_pixels)
-        alpha = image.has_transparency_data
-        mode = Image.getmodebase(image.mode).replace("P", "RGB") + "A" * alpha
-        return Picture(np.asarray(image.convert(mode)), alpha)
-    except OSError as error:
-        raise FormatError("not an image that can be read") from error
+def read_image(
+    source: Source,
+    *,
+    frame: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    metadata: str = "safe",
+    name: str = "",
+) -> Picture:
+    """Reads an image whatever its extension. `name` is the file that bytes or a stream came from."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
+    with about_file(name), open_source(source) as stream:
+        format = _format_of(stream, name)
+        try:
+            picture = format_function(_READERS[format])(stream, Request(frame, max_pixels))
+        except (FormatError, MemoryError, ImportError):
+            raise
+        except Exception as error:  # Each decoder has errors of its own, of every type.
+            detail = " ".join(str(error).split())[:200] or type(error).__name__
+            raise FormatError(
+                f"the {format} file is damaged, cut short or of a rare kind ({detail})"
+            ) from error
+        return prepared(picture, metadata)
+
+
+def prepared(picture: Picture, metadata: str) -> Picture:
+    """A picture as its file held it, made ready for the codec."""
+    dpi = picture.tags.dpi or resolution_in(read_directory(picture.tags.exif))
+    picture = replace(picture, tags=replace(picture.tags, dpi=dpi))
+    return keep_metadata(upright(in_stored_type(picture)), metadata)
+
+
+def open_source(source: Source) -> AbstractContextManager[BinaryIO]:
+    """A stream that can seek, also for a pipe."""
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if not isinstance(source, str | os.PathLike):
+        return nullcontext(source)
+    return io.BytesIO(Path(source).read_bytes()) if Path(source).is_fifo() else open(source, "rb")
+
+
+def format_function(dotted_name: str) -> Callable:
+    module, function = dotted_name.split(".")
+    return getattr(import_module(f"pca_image.files.formats.{module}"), function)
+
+
+def _format_of(stream: BinaryIO, name: str) -> str:
+    start = stream.read(SIGNATURE_BYTES)
+    stream.seek(0)
+    format = identify(start)
+    # Some camera formats differ from TIFF only in their makers' private tags.
+    if format == "camera RAW" or (format in (None, "TIFF") and Path(name).suffix.lower() in RAW_SUFFIXES):
+        raise FormatError(RAW_REFUSAL)
+    if format is not None:
+        return format
+    from pca_image.codec.container import MAGIC
+
+    if start.startswith(MAGIC):
+        raise FormatError("it is a .pca file already; use decompress to get the image")
+    cause = "not an image in a supported format" if start else "the file is empty, so it is not an image"
+    raise FormatError(f"{cause}; the formats are {', '.join(_READERS)}")

@@ -1,0 +1,68 @@
+"""A dask.distributed scheduler behind the same interface as the local pool."""
+
+import logging
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any, TypeVar
+
+from pca_image.errors import OptionError
+
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 4
+WORKERLESS_SECONDS = 20  # Time enough for a worker that was killed to be started again.
+
+
+class ClusterPool(Executor):
+    """The scheduler gives the jobs of a worker that dies to the others."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise OptionError(
+                '--cluster needs an extra; in the project\'s folder, run: pip install ".[cluster]"'
+            ) from None
+
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # Its failures become our errors.
+        warnings.filterwarnings("ignore", "Sending large graph")  # The graph is the file, which must travel.
+        self._address = address
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except ValueError as error:
+            raise OptionError(f"--cluster must be like tcp://HOST:8786, not {address!r}") from error
+        except OSError as error:
+            raise ConnectionError(
+                f"no scheduler answers at {address}; start one with 'dask scheduler', or leave out --cluster"
+            ) from error
+        self._executor = self._client.get_executor(pure=False)
+        self._last_worker_seen = time.monotonic()
+
+    def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return self._executor.submit(function, *args, **kwargs)
+
+    def capacity(self) -> int:
+        """The jobs that can run at once now. Raises when waiting would be in vain."""
+        try:
+            threads = sum(self._client.nthreads().values())
+        except (
+            OSError,
+            AttributeError,
+            RuntimeError,
+        ) as error:  # A closed client fails in each of these ways.
+            raise ConnectionError(
+                f"lost the scheduler at {self._address}; resume with --skip-existing"
+            ) from error
+        if threads:
+            self._last_worker_seen = time.monotonic()
+        elif time.monotonic() - self._last_worker_seen > WORKERLESS_SECONDS:
+            raise ConnectionError(
+                f"the scheduler at {self._address} has no workers; start some with 'dask worker'"
+            )
+        return threads
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Leaving the scheduler cancels the jobs that remain."""
+        self._client.close()

@@ -1,0 +1,82 @@
+"""JPEG 2000, as a JP2 file or a bare codestream. Pillow would cut 16-bit colour to 8 bits."""
+
+import struct
+from dataclasses import replace
+from typing import BinaryIO
+
+import imagecodecs
+
+from pca_image.files.colour import cmyk_to_srgb
+from pca_image.files.formats import Request, whole_file
+from pca_image.files.formats.boxes import box, boxes
+from pca_image.files.formats.pillow import tags_of
+from pca_image.files.metadata import valid_dpi
+from pca_image.files.picture import Picture, Tags
+from pca_image.files.samples import stretch, unpremultiplied
+
+_CODESTREAM_START = b"\xff\x4f\xff\x51"
+_SIZE = struct.Struct(">8xIIII16xHB")  # Far corner, near corner, components, the first one's depth.
+_NAMED_SPACE = 1  # The other methods of a colour box hold a profile.
+_CMYK, _SRGB = 12, 16
+_STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA = 1, 2
+_INFO_NAME_OF_UUID = {b"JpgTiffExif->JP2": "exif", bytes.fromhex("be7acfcb97a942e89c71999491e3afac"): "xmp"}
+
+
+def read(stream: BinaryIO, request: Request) -> Picture:
+    request.frame_among(1)
+    data = memoryview(bytearray(whole_file(stream)))
+    is_bare = data[:4] == _CODESTREAM_START
+    container = data[:0] if is_bare else data
+    right, bottom, left, top, channels, depth_code = _SIZE.unpack_from(
+        data if is_bare else box(data, b"jp2c")
+    )
+    request.check_size(right - left, bottom - top, channels)
+    header = box(container, b"jp2h")
+    tags = _tags(container)
+    colour_box = box(header, b"colr")
+    if tags.icc:  # Hidden from the decoder, which would apply it and clip the colours to sRGB.
+        colour_box[:7] = struct.pack(">BxxI", _NAMED_SPACE, _SRGB)
+    pixels = imagecodecs.jpeg2k_decode(data)
+    if depth_code < 16 and not box(header, b"pclr"):  # Unsigned, and not an index into a palette.
+        pixels = stretch(pixels, 2 ** (depth_code + 1) - 1)
+    # The decoder has put the channels in order, with alpha last.
+    kinds = {kind for _, kind, _ in struct.iter_unpack(">HHH", box(header, b"cdef")[2:])}
+    picture = Picture(
+        pixels, pixels.ndim == 3 and bool(kinds & {_STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA}), tags
+    )
+    if picture.alpha and _PREMULTIPLIED_ALPHA in kinds:
+        picture = unpremultiplied(picture)
+    is_cmyk = int.from_bytes(colour_box[3:7]) == _CMYK or tags.icc[16:20] == b"CMYK"
+    return cmyk_to_srgb(picture) if is_cmyk and picture.colours == 4 else picture
+
+
+def _tags(container: memoryview) -> Tags:
+    info = {
+        _INFO_NAME_OF_UUID.get(bytes(contents[:16])): bytes(contents[16:])
+        for name, contents in boxes(container)
+        if name == b"uuid"
+    }
+    tags = tags_of(info)
+    if (colour := box(container, b"jp2h", b"colr")) and colour[0] != _NAMED_SPACE:
+        tags = replace(tags, icc=bytes(colour[3:]))
+    resolutions = box(container, b"jp2h", b"res ")
+    if resolution := box(resolutions, b"resc") or box(resolutions, b"resd"):
+        down, down_divisor, across, across_divisor, down_power, across_power = struct.unpack(
+            ">4H2b", resolution
+        )
+        per_metre = across / across_divisor * 10**across_power, down / down_divisor * 10**down_power
+        tags = replace(tags, dpi=valid_dpi(*(dots * 0.0254 for dots in per_metre)))
+    return tags
+
+
+def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    stream.write(
+        imagecodecs.jpeg2k_encode(
+            picture.colour if picture.channels == 1 else picture.pixels,
+            codecformat="jp2",
+            colorspace="gray" if picture.colours == 1 else "rgb",
+            planar=False,
+            reversible=True,
+            numthreads=threads,
+        )
+    )

@@ -1,0 +1,163 @@
+"""Pillow's images to Pictures and back, and the formats that Pillow handles: JPEG, GIF and BMP."""
+
+import struct
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from pca_image.errors import FormatError
+from pca_image.files.directory import number_in, read_directory
+from pca_image.files.formats import Request, check_metadata_size
+from pca_image.files.metadata import decoded_text, resolution_in, valid_dpi
+from pca_image.files.picture import Picture, Tags
+from pca_image.files.samples import grey_if_colourless, strips
+
+EXIF_PREFIX = b"Exif\0\0"
+_PLAIN_MODES = {"1", "L", "LA", "RGB", "RGBA", "CMYK", "LAB", "I", "F", "I;16", "I;16B", "I;16L", "I;16N"}
+_PHOTOSHOP_IPTC = 0x0404
+_NUMBER_OF_PICTURES = 0xB001
+_JPEG_SEGMENT_BYTES = 65_500
+_GAIN_MAP_MARKS = b"hdrgm:", b"HDRGainMap", b"urn:iso:std:iso:ts:21496"
+
+
+def picture_of(image: Image.Image, info: dict[Any, Any] | None = None) -> Picture:
+    """The current frame, with transparency as alpha and CMYK or Lab as sRGB. `info` replaces the image's."""
+    image.load()
+    mode, alpha = image.mode, image.has_transparency_data
+    if mode not in _PLAIN_MODES or (alpha and mode in ("1", "L", "RGB")):
+        mode = ("L" if mode in ("1", "L", "La") else "RGB") + "A" * alpha
+    pixels = _pixels(image, mode)
+    if alpha and pixels.ndim == 2:  # Pillow has no mode for 16-bit grey with alpha.
+        pixels = np.dstack([pixels, (pixels != image.info["transparency"]) * np.uint16(65535)])
+    picture = Picture(pixels, alpha, tags_of(image.info if info is None else info))
+    if mode in ("CMYK", "LAB"):
+        from pca_image.files.colour import cmyk_to_srgb, lab_to_srgb
+
+        if mode == "CMYK":
+            return cmyk_to_srgb(picture)
+        return lab_to_srgb(replace(picture, pixels=pixels ^ np.array([0, 128, 128], np.uint8)))
+    return grey_if_colourless(picture) if image.mode in ("P", "PA") else picture
+
+
+def _pixels(image: Image.Image, mode: str) -> np.ndarray:
+    """Copied strip by strip: np.asarray of the whole would hold the pixels three times over."""
+
+    def strip(rows: slice) -> np.ndarray:
+        part = image.crop((0, rows.start, image.width, rows.stop))
+        return np.asarray(part if part.mode == mode else part.convert(mode))
+
+    first_row = strip(slice(0, 1))
+    pixels = np.empty((image.height, *first_row.shape[1:]), first_row.dtype)
+    for rows in strips(image.height, image.width):
+        # Pillow's True is the byte 255, which numpy's own operations do not expect.
+        pixels[rows] = strip(rows).view(np.uint8) if mode == "1" else strip(rows)
+    return pixels
+
+
+def tags_of(info: dict[Any, Any]) -> Tags:
+    exif = info.get("exif") or b""
+    exif = (exif.tobytes() if isinstance(exif, Image.Exif) else exif).removeprefix(EXIF_PREFIX)
+    xmp, comment = (_as_bytes(info.get(name) or b"") for name in ("xmp", "comment"))
+    return Tags(
+        icc=info.get("icc_profile") or b"",
+        dpi=valid_dpi(*(info.get("dpi") or (0, 0))),
+        exif=exif,
+        xmp=xmp,
+        iptc=info.get("photoshop", {}).get(_PHOTOSHOP_IPTC, b""),
+        text={"Comment": decoded_text(comment)} if comment else {},
+    )
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
+def info_of(tags: Tags) -> dict[str, Any]:
+    """The tags under the names that Pillow uses in `Image.info` and for saving."""
+    info = {
+        "icc_profile": tags.icc,
+        "dpi": tags.dpi,
+        "exif": tags.exif and EXIF_PREFIX + tags.exif,
+        "xmp": tags.xmp,
+        "comment": tags.text.get("Comment", "").encode(),
+    }
+    return {name: value for name, value in info.items() if value}
+
+
+def image_of(picture: Picture) -> Image.Image:
+    return Image.fromarray(picture.colour if picture.channels == 1 else picture.pixels)
+
+
+# The readers open each plugin's class, because Image.open applies Pillow's own, lower, size limit.
+
+
+def read_jpeg(stream: BinaryIO, request: Request) -> Picture:
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    request.frame_among(1)
+    image = JpegImageFile(stream)
+    request.check_size(*image.size)
+    picture = picture_of(image)
+    # Without a resolution in the file, Pillow makes one up.
+    dpi = (
+        picture.tags.dpi if image.info.get("jfif_unit") else resolution_in(read_directory(picture.tags.exif))
+    )
+    segments = b"".join(data for _, data in image.applist)
+    extras = []
+    if any(mark in segments for mark in _GAIN_MAP_MARKS):
+        extras.append("the HDR gain map")
+    elif number_in(read_directory(image.info.get("mp", b"")), _NUMBER_OF_PICTURES) > 1:
+        extras.append(
+            "the auxiliary pictures of this MPO file (a preview, gain map, depth map or second view)"
+        )
+    if b"MotionPhoto" in picture.tags.xmp or b"MicroVideo" in picture.tags.xmp:
+        extras.append("the motion photo's video")
+    return replace(picture, tags=replace(picture.tags, dpi=dpi)).noting(
+        *(f"left out: {extra}" for extra in extras)
+    )
+
+
+def read_gif(stream: BinaryIO, request: Request) -> Picture:
+    from PIL.GifImagePlugin import GifImageFile
+
+    request.check_size(*struct.unpack("<6xHH", stream.read(10)))
+    stream.seek(0)
+    image = GifImageFile(stream)
+    image.seek(request.frame_among(image.n_frames))
+    request.check_size(*image.size)  # A frame may reach past the size in the header.
+    return grey_if_colourless(picture_of(image))
+
+
+def read_bmp(stream: BinaryIO, request: Request) -> Picture:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    request.frame_among(1)
+    header = stream.read(138)
+    stream.seek(0)
+    image = BmpImageFile(stream)
+    request.check_size(*image.size)
+    if header[14] == 124 and header[70:74] == b"DEBM":  # Version 5, with a profile that Pillow ignores.
+        offset, length = struct.unpack_from("<II", header, 126)
+        check_metadata_size(length)
+        stream.seek(14 + offset)
+        image.info["icc_profile"] = stream.read(length)
+    return picture_of(image)
+
+
+def write_jpeg(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    info = info_of(picture.tags)
+    if any(len(info.get(name, b"")) > _JPEG_SEGMENT_BYTES for name in ("exif", "xmp", "comment")):
+        raise FormatError(f"JPEG holds at most {_JPEG_SEGMENT_BYTES:,} bytes of EXIF or XMP; write a PNG")
+    if max(info.get("dpi", [0])) > 65_535:
+        raise FormatError("JPEG holds a resolution of at most 65,535 dpi; write a PNG")
+    image_of(picture).save(stream, "JPEG", quality=95, subsampling="4:4:4", **info)
+
+
+def write_gif(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    image_of(picture).save(stream, "GIF")
+
+
+def write_bmp(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    image_of(picture).save(stream, "BMP", dpi=picture.tags.dpi or (0, 0))

@@ -1,0 +1,133 @@
+"""The Netpbm family: PBM, PGM and PPM in text and binary, PAM, and float PFM."""
+
+import io
+import re
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from pca_image.files.formats import Request, read_samples
+from pca_image.files.picture import Picture
+from pca_image.files.samples import full_scale, stretch, strips
+
+_MAX_HEADER_BYTES = 2**16
+_FIELD = rb"(?:\s|#[^\r\n]*+)++([-+.\deE]+)"
+_END = rb"(?:#[^\r\n]*+)?\s"
+_HEADER = re.compile(
+    rb"P([14])%s%s()%s|P([2356Ff])%s%s%s%s" % (_FIELD, _FIELD, _END, _FIELD, _FIELD, _FIELD, _END)
+)
+
+
+@dataclass(frozen=True)
+class _Header:
+    kind: str  # The character after the P.
+    width: int
+    height: int
+    channels: int
+    white: float  # For PFM, its sign is the byte order.
+    alpha: bool = False
+
+    @property
+    def dtype(self) -> np.dtype:
+        if self.kind in "Ff":
+            return np.dtype("<f4" if self.white < 0 else ">f4")
+        return np.dtype(">u2" if self.white > 255 else "u1")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if self.kind == "4":
+            return self.height, -(-self.width // 8)
+        return (self.height, self.width) + (self.channels,) * (self.channels > 1)
+
+
+def read(stream: BinaryIO, request: Request) -> Picture:
+    frames = []
+    while header := _read_header(stream):  # Binary images may follow each other in one file.
+        request.check_size(header.width, header.height, header.channels)
+        frames.append((header, stream.tell()))
+        if header.kind in "123":
+            break
+        stream.seek(int(np.prod(header.shape)) * header.dtype.itemsize, io.SEEK_CUR)
+    if not frames:
+        raise ValueError("its header is incomplete")
+    header, start = frames[request.frame_among(len(frames))]
+    stream.seek(start)
+    samples = (
+        _text_samples(stream, header)
+        if header.kind in "123"
+        else read_samples(stream, header.shape, header.dtype)
+    )
+    if header.kind in "Ff":
+        return Picture(samples[::-1])  # Rows run upwards.
+    if header.kind in "14":
+        ink = np.unpackbits(samples, axis=1, count=header.width) if header.kind == "4" else samples
+        return Picture(ink == 0)
+    picture = Picture(stretch(samples, int(header.white)), header.alpha)
+    white = full_scale(picture.pixels.dtype)
+    return (
+        picture
+        if header.white == white
+        else picture.noting(f"samples up to {header.white:g} were scaled up to {white}")
+    )
+
+
+def _read_header(stream: BinaryIO) -> _Header | None:
+    position = stream.tell()
+    start = stream.read(_MAX_HEADER_BYTES)
+    if match := _HEADER.match(start):
+        kind, width, height, white = (group.decode() for group in match.groups() if group is not None)
+        header = _Header(kind, int(width), int(height), 3 if kind in "36F" else 1, float(white or 1))
+    elif match := re.match(rb"P7\s.*?^ENDHDR\n", start, re.DOTALL | re.MULTILINE):
+        fields = dict(re.findall(rb"^[ \t]*([A-Z]+)[ \t]+(\S+)", match[0], re.MULTILINE))
+        width_, height_, channels, maximum = (
+            int(fields[name]) for name in (b"WIDTH", b"HEIGHT", b"DEPTH", b"MAXVAL")
+        )
+        alpha = channels > 1 and fields.get(b"TUPLTYPE", b"").endswith(b"_ALPHA")
+        header = _Header("7", width_, height_, channels, maximum, alpha)
+    else:
+        return None
+    if header.kind not in "Ff" and not 1 <= header.white <= 65535:
+        raise ValueError(f"its maximum value is {header.white:g}")
+    stream.seek(position + match.end())
+    return header
+
+
+def _text_samples(stream: BinaryIO, header: _Header) -> np.ndarray:
+    text = re.sub(rb"#[^\r\n]*", b"", stream.read())
+    if header.kind == "1":  # Its digits need no space between them.
+        samples = np.frombuffer(text.translate(None, b" \t\r\n"), np.uint8) - ord("0")
+    else:
+        samples = np.fromstring(text, np.int64, sep=" ")
+    count = int(np.prod(header.shape))
+    if samples.size < count:
+        raise EOFError(f"{count - samples.size:,} samples are missing")
+    samples = samples[:count].reshape(header.shape)
+    if samples.min() < 0 or samples.max() > header.white:
+        raise ValueError(f"a sample is outside 0 to {header.white:g}")
+    return samples
+
+
+def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    """PBM, PGM or PPM, whichever the pixels need."""
+    size = f"{picture.width} {picture.height}"
+    if picture.pixels.dtype == bool:
+        stream.write(f"P4\n{size}\n".encode() + np.packbits(~picture.colour, axis=1).tobytes())
+    else:
+        kind = "P5" if picture.channels == 1 else "P6"
+        _write_binary(picture, stream, f"{kind}\n{size}\n{full_scale(picture.pixels.dtype)}\n")
+
+
+def write_pam(picture: Picture, stream: BinaryIO, threads: int) -> None:
+    kind = {1: "GRAYSCALE", 3: "RGB"}.get(picture.colours, "BANDS") + "_ALPHA" * picture.alpha
+    header = (
+        f"P7\nWIDTH {picture.width}\nHEIGHT {picture.height}\nDEPTH {picture.channels}\n"
+        f"MAXVAL {full_scale(picture.pixels.dtype)}\nTUPLTYPE {kind}\nENDHDR\n"
+    )
+    _write_binary(picture, stream, header)
+
+
+def _write_binary(picture: Picture, stream: BinaryIO, header: str) -> None:
+    stream.write(header.encode())
+    for rows in strips(picture.height, picture.width):
+        stream.write(np.ascontiguousarray(picture.pixels[rows], picture.pixels.dtype.newbyteorder(">")).data)

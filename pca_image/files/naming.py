@@ -1,0 +1,46 @@
+"""Giving each input an output name of its own, before anything is written."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+
+DECODED = ".decoded"  # Keeps photo.pca's image from taking the name of the original beside it.
+
+
+def output_paths(places: dict[Path, Path], endings: dict[Path, str], folder: Path | None) -> dict[Path, Path]:
+    """Each input's output: beside it, or at its place under `folder`, with its ending like ".pca".
+
+    Inputs that would share a name keep their folders, then their extensions, then take a number.
+    """
+    homes = {path: folder / place.parent if folder else path.parent for path, place in places.items()}
+    stems = {path: path.stem for path in places}
+
+    def output(path: Path) -> Path:
+        return homes[path] / (stems[path] + endings[path])
+
+    def clashes() -> list[list[Path]]:
+        sharers = defaultdict(list)
+        for path in places:
+            sharers[_as_any_disk_sees(output(path))].append(path)
+        return [sorted(paths) for paths in sharers.values() if len(paths) > 1]
+
+    for paths in clashes() if folder else ():
+        parents = [Path(os.path.abspath(path.parent)).parts for path in paths]
+        shared = len(os.path.commonprefix(parents))
+        for path, parts in zip(paths, parents, strict=True):
+            homes[path] = homes[path].joinpath(*parts[max(shared, 1) :])
+    # A kept extension can clash anew: photo.jpg with photo.jpg.png.
+    while short := [path for paths in clashes() for path in paths if stems[path] != path.name]:
+        stems.update({path: path.name for path in short})
+    for number in count(2):
+        if not (later := [path for paths in clashes() for path in paths[1:]]):
+            break
+        stems.update({path: f"{path.name}.{number}" for path in later})
+    return {path: output(path) for path in places}
+
+
+def _as_any_disk_sees(path: Path) -> str:
+    """Many disks ignore case and how an accent is composed; links join names on all of them."""
+    return unicodedata.normalize("NFD", os.path.realpath(path)).casefold()

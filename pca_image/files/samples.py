@@ -1,0 +1,104 @@
+"""Arithmetic on samples: their type, their range and their alpha."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pca_image.errors import FormatError
+from pca_image.files.picture import Picture
+
+STRIP_PIXELS = 2**18
+STORED_TYPES = tuple(map(np.dtype, ("bool", "uint8", "uint16", "int16", "float32", "float64")))
+
+
+def strips(height: int, width: int) -> Iterator[slice]:
+    """Runs of rows so short that a temporary copy of one costs little memory."""
+    rows = max(STRIP_PIXELS // width, 1)
+    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
+
+
+def full_scale(dtype: np.dtype) -> float:
+    """The value of white, and of opaque alpha."""
+    return np.iinfo(dtype).max if dtype.kind in "iu" else 1
+
+
+def stretch(samples: np.ndarray, white: int) -> np.ndarray:
+    """Samples from 0 to `white` as 8 or 16 bits, so that they look the same."""
+    dtype = np.dtype(np.uint8 if white < 256 else np.uint16)
+    if white == full_scale(dtype):
+        return samples.astype(dtype, copy=False)
+    if samples.max() > white:
+        raise FormatError(f"a sample is above the file's own maximum of {white}")
+    return np.rint(np.linspace(0, full_scale(dtype), white + 1)).astype(dtype)[samples]
+
+
+def without_bool(picture: Picture) -> Picture:
+    """Bilevel samples as 0 and 255; any other picture as it is."""
+    return (
+        replace(picture, pixels=picture.pixels * np.uint8(255)) if picture.pixels.dtype == bool else picture
+    )
+
+
+def in_stored_type(picture: Picture) -> Picture:
+    """The same values, contiguous, in a type that the codec takes."""
+    pixels = picture.pixels
+    dtype = pixels.dtype.newbyteorder("=")
+    if dtype not in STORED_TYPES:
+        dtype = _narrowest_stored_type(pixels)
+        picture = picture.noting(f"{pixels.dtype.name} samples are stored as {dtype.name}")
+    return replace(picture, pixels=np.ascontiguousarray(pixels, dtype))
+
+
+def _narrowest_stored_type(pixels: np.ndarray) -> np.dtype:
+    if pixels.dtype.kind == "f" and pixels.itemsize == 2:
+        return np.dtype(np.float32)
+    if pixels.dtype.kind in "iu":
+        least, most = int(pixels.min()), int(pixels.max())
+        for dtype in np.uint8, np.uint16, np.int16:
+            if np.iinfo(dtype).min <= least and most <= np.iinfo(dtype).max:
+                return np.dtype(dtype)
+        if max(-least, most) <= 2**53:
+            return np.dtype(np.float64)
+    raise FormatError(f"{pixels.dtype.name} samples cannot be stored; convert them to float64")
+
+
+def grey_if_colourless(picture: Picture) -> Picture:
+    """A palette image whose colours are all grey is a grey image, unless a profile describes it as RGB."""
+    colour = picture.colour
+    if picture.colours != 3 or picture.tags.icc:
+        return picture
+    if all((colour[rows] == colour[rows, :, :1]).all() for rows in strips(picture.height, picture.width)):
+        return picture.with_colour(colour[..., 0])
+    return picture
+
+
+def on_white(picture: Picture) -> Picture:
+    """The picture as it looks over a white background, without alpha."""
+    if not picture.alpha:
+        return picture
+    white = full_scale(picture.pixels.dtype)
+    flat = np.empty_like(picture.pixels[..., :-1])
+    for rows, colour, opacity in _colour_and_opacity(picture):
+        flat[rows] = _rounded(colour * opacity + white * (1 - opacity), flat.dtype)
+    return replace(picture, pixels=flat[..., 0] if picture.colours == 1 else flat, alpha=False)
+
+
+def unpremultiplied(picture: Picture) -> Picture:
+    """Straight alpha, from colours that were stored multiplied by it."""
+    pixels = picture.pixels.copy()
+    for rows, colour, opacity in _colour_and_opacity(picture):
+        pixels[rows, :, :-1] = _rounded(colour / np.where(opacity > 0, opacity, 1), pixels.dtype)
+    return replace(picture, pixels=pixels)
+
+
+def _colour_and_opacity(picture: Picture) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    for rows in strips(picture.height, picture.width):
+        strip = picture.pixels[rows]
+        yield rows, strip[..., :-1], strip[..., -1:] / full_scale(strip.dtype)
+
+
+def _rounded(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if dtype.kind in "iu":
+        return np.clip(np.rint(values), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return values
