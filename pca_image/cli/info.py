@@ -44,7 +44,8 @@ def _lines(report: "Report") -> Iterator[str]:
     from pca_image.cli.reports import figures, kind_of_image
 
     yield printable(report.input)
-    yield f"  {kind_of_image(report)}: {size_text(report.size_bytes)}, {report.bits_per_pixel:.3f} bits per pixel"
+    rate = f"{report.bits_per_pixel:.3f} bits per pixel"
+    yield f"  {kind_of_image(report)}: {size_text(report.size_bytes)}, {rate}"
     yield f"  {figures(report)}"
     yield (
         f"  {report.mode} PCA, step {report.step:.4g}, {counted(report.tiles, 'tile')}, "
@@ -61,4 +62,5 @@ def _lines(report: "Report") -> Iterator[str]:
                 f"{group['bases']} {group['kind']} for {group['patches']:,} in {size_text(group['bytes'])}"
                 for group in size["bases"]
             )
-            yield f"  {size['patch']:<8}{size['patches']:>9,} patches, mean k {size['mean_k']:6.2f}, bases: {bases or 'none'}"
+            patches = f"{size['patch']:<8}{size['patches']:>9,} patches"
+            yield f"  {patches}, mean k {size['mean_k']:6.2f}, bases: {bases or 'none'}"

@@ -35,7 +35,7 @@ def compress(
     progress: Progress = None,
     **options: Any,
 ) -> Report:
-    """Writes the image file `source` as a `.pca` file, by default beside it. `options` are those of `encode`."""
+    """Writes an image file as a `.pca` file, by default beside it. `options` are those of `encode`."""
     checked = Options(**options)
     return _convert_file(
         source,

@@ -9,8 +9,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from pca_image.errors import FormatError
-from pca_image.limits import MAX_METADATA_BYTES
+from pca_image.files.formats import check_metadata_size
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
 _LAYOUT_OF_TYPE = {
@@ -80,7 +79,7 @@ class DirectoryReader:
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         self._size = stream.seek(0, io.SEEK_END)
-        self._allowance = MAX_METADATA_BYTES
+        self._bytes_read = 0
         header = self._bytes_at(0, 8) or bytes(8)
         self._order = "<" if header.startswith(b"II") else ">"
         big = header[2:4] in (b"+\0", b"\0+")
@@ -132,9 +131,8 @@ class DirectoryReader:
     def _bytes_at(self, offset: int, size: int) -> bytes:
         if size <= 0 or not 0 <= offset <= self._size - size:
             return b""
-        self._allowance -= size
-        if self._allowance < 0:
-            raise FormatError(f"the metadata is past the limit of {MAX_METADATA_BYTES:,} bytes")
+        self._bytes_read += size
+        check_metadata_size(self._bytes_read)
         self._stream.seek(offset)
         return self._stream.read(size)
 

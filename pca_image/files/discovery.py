@@ -11,7 +11,7 @@ from pca_image.files.signatures import IMAGE_SUFFIXES, SIGNATURE_BYTES, identify
 
 @dataclass
 class Found:
-    """`files` maps each file to its place in a mirrored tree; `failures` are folders that cannot be listed."""
+    """`files` maps each file to its place in a mirrored tree; `failures` are unreadable folders."""
 
     files: dict[Path, Path] = field(default_factory=dict)
     skipped: list[Path] = field(default_factory=list)

@@ -3,7 +3,8 @@
 import os
 import unicodedata
 from collections import defaultdict
-from itertools import count
+from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 
 DECODED = ".decoded"  # Keeps photo.pca's image from taking the name of the original beside it.
@@ -17,18 +18,20 @@ def output_paths(places: dict[Path, Path], endings: dict[Path, str], folder: Pat
     homes = {path: folder / place.parent if folder else path.parent for path, place in places.items()}
     stems = {path: path.stem for path in places}
 
+    as_seen = cache(_as_any_disk_sees)
+
     def output(path: Path) -> Path:
         return homes[path] / (stems[path] + endings[path])
 
     def clashes() -> list[list[Path]]:
         sharers = defaultdict(list)
         for path in places:
-            sharers[_as_any_disk_sees(output(path))].append(path)
+            sharers[as_seen(output(path))].append(path)
         return [sorted(paths) for paths in sharers.values() if len(paths) > 1]
 
     for paths in clashes() if folder else ():
         parents = [Path(os.path.abspath(path.parent)).parts for path in paths]
-        shared = len(os.path.commonprefix(parents))
+        shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*parents, strict=False)))
         for path, parts in zip(paths, parents, strict=True):
             homes[path] = homes[path].joinpath(*parts[max(shared, 1) :])
     # A kept extension can clash anew: photo.jpg with photo.jpg.png.

@@ -5,6 +5,9 @@ import os
 import stat
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
+
+from pca_image.errors import OptionError
 
 StrPath = str | os.PathLike[str]
 
@@ -26,6 +29,11 @@ def status_of(source: StrPath) -> os.stat_result | None:
 def is_device(path: Path) -> bool:
     """Whether `path` is a pipe or something like /dev/null, which is written to and never replaced."""
     return path.is_fifo() or path.is_char_device()
+
+
+def refuse_terminal(stream: IO) -> None:
+    if stream.isatty():
+        raise OptionError("binary output is not sent to a terminal; redirect it, or name a file with -o")
 
 
 def check_output(path: StrPath, *, force: bool = False, inputs: Iterable[StrPath] = ()) -> None:
@@ -58,7 +66,9 @@ def write_atomically(
     check_output(path, force=force, inputs=inputs)
     try:
         if is_device(path):
-            path.write_bytes(data)
+            with path.open("wb") as device:
+                refuse_terminal(device)
+                device.write(data)
         else:
             _write_and_rename(Path(os.path.realpath(path)), data, force, like)
     except OSError as error:

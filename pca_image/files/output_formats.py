@@ -37,7 +37,8 @@ class OutputFormat:
             raise FormatError(f"{self.name} cannot hold {colours} bands; {way_out}")
         if max(width, height) > self.longest_side:
             raise FormatError(
-                f"{self.name} holds at most {self.longest_side:,} pixels a side, not {width} x {height}; {way_out}"
+                f"{self.name} holds at most {self.longest_side:,} pixels a side, "
+                f"not {width} x {height}; {way_out}"
             )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from pca_image.errors import OptionError
 from pca_image.files.discovery import find_files
 from pca_image.files.naming import output_paths
+from pca_image.files.output import refuse_terminal
 
 PIPE = "-"
 
@@ -73,12 +74,10 @@ def make_plan(
 def _single_job(
     name: str, output: str | None, folder: Path | None, ending_for: Callable[[Path | bytes], str]
 ) -> Job:
-    to_pipe = output == PIPE or (output is None and name == PIPE)
-    if to_pipe and sys.stdout.isatty():
-        raise OptionError("binary output is not sent to a terminal; redirect it, or name a file with -o")
+    if output in (PIPE, "/dev/stdout") or (output is None and name == PIPE):
+        refuse_terminal(sys.stdout)
+        return Job(name, source_of(name), None)
     source = source_of(name)
-    if to_pipe:
-        return Job(name, source, None)
     if output and not folder:
         return Job(name, source, Path(output))
     path = Path("stdin" if name == PIPE else name)

@@ -2,16 +2,14 @@
 
 import io
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from pca_image.errors import FormatError
 from pca_image.files.directory import read_directory
-from pca_image.files.formats import RAW_REFUSAL, Request
+from pca_image.files.formats import RAW_REFUSAL, Request, blaming_the_data, format_function
 from pca_image.files.messages import about_file
 from pca_image.files.metadata import keep_metadata, resolution_in
 from pca_image.files.orientation import upright
@@ -23,7 +21,6 @@ from pca_image.limits import MAX_PIXELS
 
 Source = StrPath | bytes | BinaryIO
 
-# Each is imported when it is needed, so that reading a PNG does not load the TIFF library.
 _READERS = {
     "PNG": "png.read",
     "JPEG": "pillow.read_jpeg",
@@ -51,15 +48,8 @@ def read_image(
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
     with about_file(name), open_source(source) as stream:
         format = _format_of(stream, name)
-        try:
+        with blaming_the_data(f"the {format} file is damaged, cut short or of a rare kind"):
             picture = format_function(_READERS[format])(stream, Request(frame, max_pixels))
-        except (FormatError, MemoryError, ImportError):
-            raise
-        except Exception as error:  # Each decoder has errors of its own, of every type.
-            detail = " ".join(str(error).split())[:200] or type(error).__name__
-            raise FormatError(
-                f"the {format} file is damaged, cut short or of a rare kind ({detail})"
-            ) from error
         return prepared(picture, metadata)
 
 
@@ -77,11 +67,6 @@ def open_source(source: Source) -> AbstractContextManager[BinaryIO]:
     if not isinstance(source, str | os.PathLike):
         return nullcontext(source)
     return io.BytesIO(Path(source).read_bytes()) if Path(source).is_fifo() else open(source, "rb")
-
-
-def format_function(dotted_name: str) -> Callable:
-    module, function = dotted_name.split(".")
-    return getattr(import_module(f"pca_image.files.formats.{module}"), function)
 
 
 def _format_of(stream: BinaryIO, name: str) -> str:

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from pca_image.errors import FormatError
+from pca_image.files.formats import blaming_the_data, format_function
 from pca_image.files.messages import about_file
 from pca_image.files.metadata import NAME_OF_TAG
 from pca_image.files.output import StrPath, write_atomically
 from pca_image.files.output_formats import OutputFormat, default_extension, output_format
 from pca_image.files.picture import Picture
 from pca_image.files.pool import usable_cores
-from pca_image.files.reading import format_function
 from pca_image.files.samples import full_scale, on_white, strips, without_bool
 
 
@@ -62,7 +62,8 @@ def image_file(picture: Picture, extension: str | None, threads: int | None = No
     ]:
         fitted = fitted.noting(f"left out of the {format.name} file: {', '.join(left_out)}")
     stream = io.BytesIO()
-    format_function(format.writer)(fitted, stream, threads or usable_cores())
+    with blaming_the_data(f"it cannot be written as {format.name}; try PNG or TIFF"):
+        format_function(format.writer)(fitted, stream, threads or usable_cores())
     return ImageFile(stream.getvalue(), same_pixels, fitted.notes)
 
 

@@ -1,7 +1,10 @@
 """One module for each family of image formats, with its reader beside its writer."""
 
 import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import BinaryIO
 
 import numpy as np
@@ -28,6 +31,24 @@ class Request:
         if not 0 <= (self.frame or 0) < count:
             raise FormatError(f"it has no frame {self.frame}; --frame can be 0 to {count - 1}")
         return self.frame or 0
+
+
+def format_function(dotted_name: str) -> Callable:
+    """A reader or writer, like "png.read". Its libraries are loaded only now."""
+    module, function = dotted_name.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)
+
+
+@contextmanager
+def blaming_the_data(cause: str) -> Iterator[None]:
+    """Turns a library's error into a FormatError. Each library has errors of its own, of every type."""
+    try:
+        yield
+    except (FormatError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        detail = " ".join(str(error).split())[:200] or type(error).__name__
+        raise FormatError(f"{cause} ({detail})") from error
 
 
 def check_metadata_size(size_bytes: int) -> None:

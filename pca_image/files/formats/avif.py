@@ -11,33 +11,35 @@ from PIL.AvifImagePlugin import AvifImageFile
 from pca_image.files.colour import with_code_points
 from pca_image.files.formats import Request, whole_file
 from pca_image.files.formats.boxes import box, boxes
-from pca_image.files.formats.pillow import image_of, info_of, tags_of
+from pca_image.files.formats.pillow import image_of, info_of, picture_of, tags_of
 from pca_image.files.orientation import without_orientation
 from pca_image.files.picture import Picture
 from pca_image.files.samples import stretch
 
 _VERSION_AND_FLAGS = 4
-_TWELVE_BITS = 0x20
+_ABOVE_8_BITS, _12_BITS, _GREY = 0x40, 0x20, 0x10
 
 
 def read(stream: BinaryIO, request: Request) -> Picture:
-    data = memoryview(whole_file(stream))
-    properties = _properties(data)
+    data = whole_file(stream)
+    properties = _properties(memoryview(data))
     if b"ispe" in properties:
         request.check_size(*struct.unpack_from(">4xII", properties[b"ispe"]))
     stream.seek(0)
     image = AvifImageFile(stream)
     request.check_size(*image.size)
-    pixels = imagecodecs.avif_decode(data, request.frame_among(image.n_frames))
-    if pixels.dtype == np.uint16:
-        depth = (
-            properties[b"pixi"][5]
-            if b"pixi" in properties
-            else 12
-            if properties[b"av1C"][2] & _TWELVE_BITS
-            else 10
+    frame = request.frame_among(image.n_frames)
+    format_flags = properties[b"av1C"][2]
+    if format_flags & _ABOVE_8_BITS:
+        # All frames are decoded: asked for one of several, imagecodecs writes past the end of its array.
+        request.check_size(image.width, image.height * image.n_frames)
+        frames = imagecodecs.avif_decode(data)
+        pixels = stretch(
+            frames[frame] if image.is_animated else frames, 4095 if format_flags & _12_BITS else 1023
         )
-        pixels = stretch(pixels, 2**depth - 1)
+    else:
+        image.seek(frame)
+        pixels = picture_of(image).pixels
     if b"clap" in properties:
         pixels = _cropped(pixels, properties[b"clap"])
     # The container alone says which way is up, and Pillow has put that in the EXIF.
@@ -46,7 +48,10 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if b"nclx" in properties:
         tags = with_code_points(tags, *struct.unpack_from(">4xHH", properties[b"nclx"]))
     picture = Picture(pixels, pixels.shape[2:] in ((2,), (4,)), tags)
-    return picture.noting("left out: the HDR gain map") if b"tmap" in bytes(box(data, b"ftyp")) else picture
+    if format_flags & _GREY:
+        picture = picture.with_colour(np.atleast_3d(pixels)[..., 0])
+    has_gain_map = b"tmap" in bytes(box(memoryview(data), b"ftyp"))
+    return picture.noting("left out: the HDR gain map") if has_gain_map else picture
 
 
 def _properties(data: memoryview) -> dict[bytes, memoryview]:
@@ -55,7 +60,8 @@ def _properties(data: memoryview) -> dict[bytes, memoryview]:
     if primary := box(meta, b"pitm")[_VERSION_AND_FLAGS:]:
         stored = list(boxes(box(meta, b"iprp", b"ipco")))
         numbers = _property_numbers(box(meta, b"iprp", b"ipma"), int.from_bytes(primary))
-        found = [stored[number - 1] for number in numbers if number]
+        found = [(b"av1C", box(meta, b"iprp", b"ipco", b"av1C"))]  # A grid has its first tile's format.
+        found += [stored[number - 1] for number in numbers if number]
     else:
         descriptions = box(data, b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd")[8:]
         found = list(boxes(box(descriptions, b"av01")[78:]))  # After the fields of any video.
@@ -86,7 +92,12 @@ def _cropped(pixels: np.ndarray, aperture: memoryview) -> np.ndarray:
 
 
 def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
-    subsampling = "4:0:0" if picture.colours == 1 else "4:4:4"
     image_of(picture).save(
-        stream, "AVIF", quality=90, subsampling=subsampling, max_threads=threads, **info_of(picture.tags)
+        stream,
+        "AVIF",
+        quality=90,
+        subsampling="4:0:0" if picture.colours == 1 else "4:4:4",
+        advanced={"alpha:lossless": "1"},
+        max_threads=threads,
+        **info_of(picture.tags),
     )

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import imagecodecs
 
-from pca_image.files.colour import cmyk_to_srgb
+from pca_image.files.colour import cmyk_to_srgb, profile_space
 from pca_image.files.formats import Request, whole_file
 from pca_image.files.formats.boxes import box, boxes
 from pca_image.files.formats.pillow import tags_of
@@ -16,6 +16,7 @@ from pca_image.files.samples import stretch, unpremultiplied
 
 _CODESTREAM_START = b"\xff\x4f\xff\x51"
 _SIZE = struct.Struct(">8xIIII16xHB")  # Far corner, near corner, components, the first one's depth.
+_CHANNEL = struct.Struct(">HHH")
 _NAMED_SPACE = 1  # The other methods of a colour box hold a profile.
 _CMYK, _SRGB = 12, 16
 _STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA = 1, 2
@@ -24,7 +25,8 @@ _INFO_NAME_OF_UUID = {b"JpgTiffExif->JP2": "exif", bytes.fromhex("be7acfcb97a942
 
 def read(stream: BinaryIO, request: Request) -> Picture:
     request.frame_among(1)
-    data = memoryview(bytearray(whole_file(stream)))
+    file = bytearray(whole_file(stream))
+    data = memoryview(file)
     is_bare = data[:4] == _CODESTREAM_START
     container = data[:0] if is_bare else data
     right, bottom, left, top, channels, depth_code = _SIZE.unpack_from(
@@ -36,17 +38,17 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     colour_box = box(header, b"colr")
     if tags.icc:  # Hidden from the decoder, which would apply it and clip the colours to sRGB.
         colour_box[:7] = struct.pack(">BxxI", _NAMED_SPACE, _SRGB)
-    pixels = imagecodecs.jpeg2k_decode(data)
+    pixels = imagecodecs.jpeg2k_decode(file)
     if depth_code < 16 and not box(header, b"pclr"):  # Unsigned, and not an index into a palette.
         pixels = stretch(pixels, 2 ** (depth_code + 1) - 1)
     # The decoder has put the channels in order, with alpha last.
-    kinds = {kind for _, kind, _ in struct.iter_unpack(">HHH", box(header, b"cdef")[2:])}
+    kinds = {kind for _, kind, _ in _CHANNEL.iter_unpack(box(header, b"cdef")[2:])}
     picture = Picture(
         pixels, pixels.ndim == 3 and bool(kinds & {_STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA}), tags
     )
     if picture.alpha and _PREMULTIPLIED_ALPHA in kinds:
         picture = unpremultiplied(picture)
-    is_cmyk = int.from_bytes(colour_box[3:7]) == _CMYK or tags.icc[16:20] == b"CMYK"
+    is_cmyk = int.from_bytes(colour_box[3:7]) == _CMYK or profile_space(tags.icc) == "cmyk"
     return cmyk_to_srgb(picture) if is_cmyk and picture.colours == 4 else picture
 
 
@@ -70,13 +72,27 @@ def _tags(container: memoryview) -> Tags:
 
 
 def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
-    stream.write(
-        imagecodecs.jpeg2k_encode(
-            picture.colour if picture.channels == 1 else picture.pixels,
-            codecformat="jp2",
-            colorspace="gray" if picture.colours == 1 else "rgb",
-            planar=False,
-            reversible=True,
-            numthreads=threads,
-        )
+    spaces = imagecodecs.JPEG2K.CLRSPC
+    data = imagecodecs.jpeg2k_encode(
+        picture.colour if picture.channels == 1 else picture.pixels,
+        codecformat=imagecodecs.JPEG2K.CODEC.JP2,
+        colorspace=spaces.GRAY if picture.colours == 1 else spaces.SRGB,
+        planar=False,
+        reversible=True,
+        numthreads=threads,
     )
+    for name, contents in boxes(memoryview(data)):
+        declares_alpha = name == b"jp2h" and picture.alpha and not box(contents, b"cdef")
+        stream.write(_boxed(name, bytes(contents) + _alpha_box(picture.colours) * declares_alpha))
+
+
+def _alpha_box(colours: int) -> bytes:
+    """Each channel's number, its kind, and the colour that it is or applies to, 0 being all."""
+    channels = [(number, 0, number + 1) for number in range(colours)] + [(colours, _STRAIGHT_ALPHA, 0)]
+    return _boxed(
+        b"cdef", len(channels).to_bytes(2) + b"".join(_CHANNEL.pack(*fields) for fields in channels)
+    )
+
+
+def _boxed(name: bytes, contents: bytes) -> bytes:
+    return (8 + len(contents)).to_bytes(4) + name + contents

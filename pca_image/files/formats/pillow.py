@@ -60,9 +60,10 @@ def tags_of(info: dict[Any, Any]) -> Tags:
     exif = info.get("exif") or b""
     exif = (exif.tobytes() if isinstance(exif, Image.Exif) else exif).removeprefix(EXIF_PREFIX)
     xmp, comment = (_as_bytes(info.get(name) or b"") for name in ("xmp", "comment"))
+    dpi = tuple(info.get("dpi") or (0, 0))
     return Tags(
         icc=info.get("icc_profile") or b"",
-        dpi=valid_dpi(*(info.get("dpi") or (0, 0))),
+        dpi=None if dpi == (1, 1) else valid_dpi(*dpi),  # What Pillow says of a TIFF that has none.
         exif=exif,
         xmp=xmp,
         iptc=info.get("photoshop", {}).get(_PHOTOSHOP_IPTC, b""),

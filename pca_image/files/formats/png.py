@@ -1,6 +1,5 @@
 """PNG. libpng decodes the pixels; the chunks around them, and all of writing, are done here."""
 
-import io
 import struct
 import zlib
 from collections.abc import Iterator
@@ -36,13 +35,11 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         raise ValueError("it does not start with IHDR")
     width, height, depth, colour_type, *_ = _IHDR.unpack(stream.read(_IHDR.size))
     request.check_size(width, height)
-    chunks = list(_metadata_chunks(stream))
+    data = whole_file(stream)
+    chunks = list(_metadata_chunks(memoryview(data)))
     frames = int.from_bytes(dict(chunks).get("acTL", b"")[:4])
     frame = request.frame_among(max(frames, 1))
-    if frames > 1:
-        pixels = _animation_frame(stream, frame, depth)
-    else:
-        pixels = imagecodecs.png_decode(whole_file(stream))
+    pixels = _animation_frame(stream, frame, depth) if frames > 1 else imagecodecs.png_decode(data)
     if depth == 1 and pixels.ndim == 2:
         pixels = pixels > 0
     picture = Picture(pixels, pixels.shape[2:] in ((2,), (4,)), _tags(chunks))
@@ -62,18 +59,21 @@ def _animation_frame(stream: BinaryIO, frame: int, depth: int) -> np.ndarray:
     return picture_of(image).pixels
 
 
-def _metadata_chunks(stream: BinaryIO) -> Iterator[tuple[str, bytes]]:
-    stream.seek(len(_SIGNATURE))
-    total = 0
-    while len(head := stream.read(8)) == 8 and head[4:] != b"IEND":
-        length, name = int.from_bytes(head[:4]), head[4:].decode("latin-1")
-        if name not in _READ_CHUNKS:
-            stream.seek(length + 4, io.SEEK_CUR)
-            continue
-        check_metadata_size(total := total + length)
-        data = stream.read(length)
-        if stream.read(4) == zlib.crc32(head[4:] + data).to_bytes(4):  # Viewers skip a damaged one too.
-            yield name, data
+def _metadata_chunks(data: memoryview) -> Iterator[tuple[str, bytes]]:
+    """Also checks that the pixels are whole: imagecodecs corrupts Python's memory when libpng gives up."""
+    rest, total, name = data[len(_SIGNATURE) :], 0, ""
+    while name != "IEND":
+        end = 8 + int.from_bytes(rest[:4])
+        if len(rest) < end + 4:
+            raise EOFError("its last chunk is missing")
+        name = bytes(rest[4:8]).decode("latin-1")
+        is_sound = zlib.crc32(rest[4:end]) == int.from_bytes(rest[end : end + 4])
+        if not is_sound and name[0].isupper():  # Only such chunks are vital; viewers skip the others too.
+            raise ValueError(f"the checksum of its {name} chunk is wrong")
+        if is_sound and name in _READ_CHUNKS:
+            check_metadata_size(total := total + end)
+            yield name, bytes(rest[8:end])
+        rest = rest[end + 4 :]
 
 
 def _tags(chunks: list[tuple[str, bytes]]) -> Tags:

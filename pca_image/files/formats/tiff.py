@@ -56,13 +56,34 @@ _COLOURS_OF = {
 def read(stream: BinaryIO, request: Request) -> Picture:
     with tifffile.TiffFile(stream) as tiff:
         page = _chosen_page(tiff, request)
-        request.check_size(page.imagewidth, page.imagelength, page.samplesperpixel)
-        if page.is_tiled:
-            request.check_size(page.tilewidth, page.tilelength, page.shaped[-1])
-        _check_decodable(page, tiff.filehandle.size)
-        planes = page.asarray(squeeze=False)[:, 0]
-        samples = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
-        return _interpreted(samples, page, _tags(stream, page))
+        _check_colours(page)
+        picture = _interpreted(_samples(page, request), page, _tags(stream, page))
+        mask = None if picture.alpha else _mask_of(page, tiff)
+        return picture if mask is None else _masked(picture, _samples(mask, request))
+
+
+def _samples(page: Any, request: Request) -> np.ndarray:
+    """(H, W, C), as they are stored."""
+    request.check_size(page.imagewidth, page.imagelength, page.samplesperpixel)
+    if page.is_tiled:
+        request.check_size(page.tilewidth, page.tilelength, page.shaped[-1])
+    _check_decodable(page)
+    planes = page.asarray(squeeze=False)[:, 0]
+    return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+
+
+def _mask_of(page: Any, tiff: tifffile.TiffFile) -> Any:
+    """Maps often keep their transparency in the page after the picture."""
+    if page.is_subifd or page.index + 1 >= len(tiff.pages):
+        return None
+    following = tiff.pages[page.index + 1].aspage()
+    return following if following.is_mask and following.shaped[2:4] == page.shaped[2:4] else None
+
+
+def _masked(picture: Picture, mask: np.ndarray) -> Picture:
+    dtype = picture.pixels.dtype
+    alpha = (mask[..., 0] > 0) * dtype.type(full_scale(dtype))
+    return replace(picture, pixels=np.dstack([picture.pixels, alpha]), alpha=True)
 
 
 def _chosen_page(tiff: tifffile.TiffFile, request: Request) -> Any:
@@ -76,7 +97,8 @@ def _chosen_page(tiff: tifffile.TiffFile, request: Request) -> Any:
     if not pages:
         raise FormatError("it holds only a reduced preview, not the image itself")
     page = pages[request.frame_among(len(pages), "pages")]
-    if page.imagedepth > 1 or (len(tiff.pages) == 1 and tiff.series[0].size > page.size):
+    may_hide_a_stack = len(tiff.pages) == 1 and (tiff.is_imagej or tiff.is_shaped or tiff.is_stk)
+    if page.imagedepth > 1 or (may_hide_a_stack and tiff.series[0].size > page.size):
         raise FormatError(
             "it holds a stack of images in one page; save the one you want as a TIFF of its own"
         )
@@ -87,20 +109,22 @@ def _is_raw(page: Any) -> bool:
     return page.is_dng or page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
 
-def _check_decodable(page: Any, file_bytes: int) -> None:
+def _check_colours(page: Any) -> None:
     if page.photometric not in _COLOURS_OF or page.samplesperpixel < _COLOURS_OF[page.photometric]:
         kind = getattr(page.photometric, "name", page.photometric)
         raise FormatError(f"TIFF colours of kind {kind} are not supported; save it as RGB")
+
+
+def _check_decodable(page: Any) -> None:
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         kind = getattr(page.compression, "name", page.compression)
         raise FormatError(f"TIFF compression {kind} is not supported; save it with LZW or Deflate")
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
-    if page.compression != COMPRESSION.NONE and max(ends) > file_bytes:
+    if page.compression != COMPRESSION.NONE and max(ends) > page.parent.filehandle.size:
         raise EOFError("its pixels reach past its end")  # Some decoders would fill the gap with grey.
 
 
 def _interpreted(samples: np.ndarray, page: Any, tags: Tags) -> Picture:
-    """`samples` is (H, W, C)."""
     kinds = list(page.extrasamples)
     alpha_kind = next((kind for kind in kinds if kind != EXTRASAMPLE.UNSPECIFIED), None)
     alpha = alpha_kind is not None and samples.shape[2] > len(kinds)
@@ -108,13 +132,15 @@ def _interpreted(samples: np.ndarray, page: Any, tags: Tags) -> Picture:
         samples = np.dstack([np.delete(samples, from_end, axis=2), samples[..., from_end]])
     if page.photometric == PHOTOMETRIC.PALETTE:
         return grey_if_colourless(_from_palette(Picture(samples, alpha, tags), page.colormap))
-    if isinstance(page.bitspersample, int) and 1 < page.bitspersample < 8:
-        samples = stretch(samples, 2**page.bitspersample - 1)
+    bits = page.bitspersample if isinstance(page.bitspersample, int) else 8  # Mixed depths come as 8.
+    is_measurement = bits > 8 and page.photometric == PHOTOMETRIC.MINISBLACK and not alpha
+    if samples.dtype.kind == "u" and bits < 16 and not is_measurement:
+        samples = stretch(samples, 2**bits - 1)
     picture = Picture(samples[..., 0] if samples.shape[2] == 1 else samples, alpha, tags)
     if alpha and alpha_kind == EXTRASAMPLE.ASSOCALPHA:
         picture = unpremultiplied(picture)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
-        return _inverted(picture, page.bitspersample)
+        return _inverted(picture)
     decoded_as_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEG
     if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) or decoded_as_rgb:
         return picture
@@ -131,23 +157,18 @@ def _from_palette(picture: Picture, colour_map: np.ndarray) -> Picture:
     return replace(picture, pixels=colour)
 
 
-def _inverted(picture: Picture, bits: int) -> Picture:
-    """White-is-zero as black-is-zero. Float and signed samples are measurements, with no white to start from."""
+def _inverted(picture: Picture) -> Picture:
+    """Makes zero black. Float and signed samples are measurements, with no white to start from."""
     colour = picture.colour
     if colour.dtype.kind not in "bu":
         return picture.noting("its white-is-zero flag was dropped, and its values kept")
-    return picture.with_colour(~colour if bits <= 8 else 2**bits - 1 - colour)
+    return picture.with_colour(~colour)
 
 
 def _in_srgb(picture: Picture, page: Any) -> Picture:
     colour = picture.colour
-    is_cmyk_or_other = page.tags.valueof("InkSet", 1) == 1
-    if (
-        picture.colours != _COLOURS_OF[page.photometric]
-        or page.bitspersample not in (8, 16)
-        or colour.dtype.kind == "f"
-        or not is_cmyk_or_other
-    ):
+    has_usual_bands = picture.colours == _COLOURS_OF[page.photometric] and page.tags.valueof("InkSet", 1) == 1
+    if not has_usual_bands or page.bitspersample not in (8, 16) or colour.dtype.kind == "f":
         raise FormatError(
             f"{page.photometric.name} colours in {picture.colours} bands of {colour.dtype.name} "
             "are not supported; save it as RGB"
@@ -236,7 +257,7 @@ def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
         layout["StripOffsets"] = Value.of(
             offset_type, *(start + pixels[: rows.start].nbytes for rows in parts)
         )
-        entries = {tifffile.TIFF.TAGS[name]: value for name, value in layout.items() if value.data}
+        entries: Directory = {tifffile.TIFF.TAGS[name]: value for name, value in layout.items() if value.data}
         return write_directory(_directory_of(picture.tags) | entries, big=big)
 
     stream.write(header(start=len(header(start=0))))

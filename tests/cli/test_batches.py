@@ -1,0 +1,154 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pca_image
+from tests.cli.program import COMMAND, ENVIRONMENT, files_in, reports, run
+from tests.files.inputs import npy, photo, png, saved
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def make(files):
+    for name, data in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(data)
+
+
+def many_photos(count):
+    make({f"in/{number:02}.png": png(photo(64, 64, seed=number)) for number in range(count)})
+
+
+def assert_whole(folder):
+    for name in files_in(folder):
+        assert pca_image.decode(Path(folder, name).read_bytes()).shape == (64, 64, 3)
+
+
+def test_a_tree_is_mirrored_there_and_back():
+    make(
+        {
+            "in/a.png": png(photo()),
+            "in/a.jpg": saved(photo(seed=1), "JPEG"),
+            "in/sub/é.PNG": png(photo()),
+            "in/sub/bands.npy": npy(photo(channels=5)),
+            "in/sub/cut.jpg": saved(photo(), "JPEG")[:-200],
+            "in/camera.nef": b"raw",
+            "in/notes.txt": b"text",
+        }
+    )
+    result = run("compress", "-r", "in", "-o", "out", "-j", 2, status=1)
+    assert files_in("out") == ["a.jpg.pca", "a.png.pca", "sub/bands.pca", "sub/é.pca"]
+    summary = result.stdout[result.stdout.index("4 files done") :]
+    assert all(words in summary for words in ("1 skipped", "2 failed", "notes.txt", "cut.jpg", "camera.nef"))
+    assert len(result.stderr.splitlines()) == 2  # No bar without a terminal.
+    assert len(reports("decompress", "-r", "out", "-o", "back", "-j", 1)) == 4
+    assert files_in("back") == ["a.jpg.png", "a.png.png", "sub/bands.tiff", "sub/é.png"]
+    assert os.stat("back/a.png.png").st_mtime_ns == os.stat("in/a.png").st_mtime_ns
+
+
+def test_several_inputs_and_a_missing_one():
+    make({"x/a.png": png(photo()), "y/a.png": png(photo()), "b.png": png(photo())})
+    run("compress", "x", "y", "b.png", "gone.png", "-o", "out", "-j", 1, status=1)
+    assert files_in("out") == ["b.pca", "x/a.pca", "y/a.pca"]
+
+
+def test_one_inputs_output_never_replaces_another_input():
+    make({"a.png": png(photo()), "a.pca": png(photo(seed=1))})
+    assert "is an input" in run("compress", "a.pca", "-o", ".", "-f", status=1).stderr
+    make({"b.png": png(photo())})
+    os.link("a.png", "b.pca")
+    assert "is an input" in run("compress", "a.png", "b.png", "-f", "-j", 1, status=1).stderr
+    assert Path("b.pca").read_bytes() == png(photo())
+
+
+def test_a_folder_without_images_says_where_else_to_look():
+    make({"in/sub/a.png": png(photo())})
+    assert "-r" in run("compress", "in", status=1).stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_resumes(signal_number):
+    many_photos(20)
+    command = [*COMMAND, "compress", "in", "-o", "out", "-j", "1", "--json"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=ENVIRONMENT
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(signal_number)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 128 + signal_number
+    assert_whole("out")
+    done = len(files_in("out"))
+    assert len(reports("compress", "in", "-o", "out", "-j", 1, "--skip-existing")) == 20 - done
+    assert len(files_in("out")) == 20
+
+
+def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    many_photos(24)
+    (elsewhere := tmp_path / "elsewhere").mkdir()  # The inputs' paths mean nothing there.
+    with (
+        distributed.LocalCluster(
+            n_workers=0,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        start = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        start += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        workers = [
+            subprocess.Popen(start, cwd=elsewhere, env=ENVIRONMENT, stderr=subprocess.DEVNULL)
+            for _ in range(2)
+        ]
+        try:
+            client.wait_for_workers(2, timeout=60)
+            command = [
+                *COMMAND,
+                "compress",
+                "in",
+                "-o",
+                "out",
+                "--json",
+                "--cluster",
+                cluster.scheduler_address,
+            ]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT) as process:
+                lines = [process.stdout.readline()]
+                workers[0].kill()
+                lines += process.stdout.readlines()
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert (process.returncode, len({json.loads(line)["output"] for line in lines})) == (0, 24)
+    assert_whole("out")
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("pca_image.files.cluster.CONNECT_SECONDS", 0.2)
+    many_photos(1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert (
+            f"no scheduler answers at {address}"
+            in run("compress", "in", "--cluster", address, status=1).stderr
+        )
+
+
+def test_a_cluster_without_the_extra_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    many_photos(1)
+    assert 'pip install ".[cluster]"' in run("compress", "in", "--cluster", "unused", status=2).stderr

@@ -1,0 +1,81 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import pca_image
+from pca_image.codec.options import Options
+from pca_image.files.convert import encode_picture, read_any
+from pca_image.files.reading import read_image
+from tests.files.inputs import WIDE_PROFILE, camera_exif, npy, photo, png, saved
+
+
+@pytest.fixture
+def source(tmp_path):
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(saved(photo(), "JPEG", exif=camera_exif(6), icc_profile=WIDE_PROFILE))
+    os.utime(path, (10**9, 10**9))
+    return path
+
+
+def test_there_and_back(source):
+    report = pca_image.compress(source, quality=80)
+    back = pca_image.decompress(report.output)
+    assert (report.output, back.output) == (
+        str(source.with_name("photo.pca")),
+        str(source.with_name("photo.decoded.png")),
+    )
+    assert (report["width"], report["height"], report.size_bytes) == (24, 32, os.path.getsize(report.output))
+    error = read_image(source).pixels.astype(float) - read_image(back.output).pixels
+    assert (
+        report.psnr_db == back.psnr_db == pytest.approx(10 * np.log10(255**2 / np.mean(error**2)), abs=0.01)
+    )
+    assert os.path.getmtime(back.output) == 10**9
+    with Image.open(back.output) as image:
+        assert image.info["icc_profile"] == WIDE_PROFILE
+    assert json.loads(json.dumps(report)) == report
+
+
+def test_encode_picture_gives_the_files_bytes(source):
+    pca_image.compress(source, k=4)
+    assert source.with_suffix(".pca").read_bytes() == encode_picture(read_image(source), Options(k=4))
+    assert read_any(source.with_suffix(".pca")).tags == read_any(source).tags
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.jpg", {}), ("a.png", {"k": 1})])
+def test_stored_figures_are_not_passed_off_as_another_outputs(source, name, options):
+    report = pca_image.decompress(pca_image.compress(source, k=8).output, source.with_name(name), **options)
+    assert (report.psnr_db, report.psnr_status, report.retained_variance) == (None, "not measured", None)
+
+
+@pytest.mark.parametrize(
+    ("data", "suffix"),
+    [
+        (png(photo(channels=4, dtype=np.uint16)), ".png"),
+        (saved(photo(channels=1, dtype=bool), "PNG"), ".png"),
+        (npy(photo(channels=4)), ".tiff"),
+        (npy(photo(channels=1, dtype=np.float32)), ".tiff"),
+    ],
+    ids=range(4),
+)
+def test_type_bands_and_alpha_come_back(data, suffix, tmp_path):
+    (tmp_path / "a").write_bytes(data)
+    output = pca_image.decompress(pca_image.compress(tmp_path / "a").output).output
+    before, after = read_image(data), read_image(output)
+    assert output.endswith(suffix)
+    assert (after.pixels.shape, after.pixels.dtype, after.alpha) == (
+        before.pixels.shape,
+        before.pixels.dtype,
+        before.alpha,
+    )
+    assert not before.alpha or np.array_equal(after.pixels[..., -1], before.pixels[..., -1])
+
+
+def test_outputs_are_guarded(source):
+    pca_image.compress(source)
+    with pytest.raises(FileExistsError, match="exists"):
+        pca_image.compress(source)
+    with pytest.raises(FileExistsError, match="is an input"):
+        pca_image.compress(source, source, force=True)

@@ -1,0 +1,465 @@
+import io
+import struct
+import sys
+import zlib
+
+import imagecodecs
+import numpy as np
+import pillow_heif
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps
+
+from pca_image import FormatError
+from pca_image.files.messages import error_line
+from pca_image.files.reading import read_image
+from tests.files.inputs import (
+    WIDE_PROFILE,
+    camera_exif,
+    chunk,
+    largest_error,
+    npy,
+    opened,
+    photo,
+    png,
+    saved,
+    tiff,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+
+RGB, GREY, RGBA = photo(), photo(channels=1), photo(channels=4)
+DEEP = photo(dtype=np.uint16)
+
+
+def heic(pixels, mode="RGB", **options):
+    stream = io.BytesIO()
+    image = pillow_heif.from_bytes(mode, pixels.shape[1::-1], pixels.tobytes())
+    image.save(stream, quality=-1, chroma=444, **options)
+    return stream.getvalue()
+
+
+def low_depth_png(depth, row, *chunks):
+    """One row of grey samples."""
+    bits = "".join(f"{sample:0{depth}b}" for sample in row)
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", len(row), 1, depth, 0, 0, 0, 0))
+    data = chunk(b"IDAT", zlib.compress(b"\0" + int(bits, 2).to_bytes(len(bits) // 8)))
+    return b"\x89PNG\r\n\x1a\n" + header + b"".join(chunks) + data + chunk(b"IEND", b"")
+
+
+FILES = {
+    "PNG": png(RGB),
+    "JPEG": saved(RGB, "JPEG", quality=100, subsampling=0),
+    "TIFF": tiff(RGB, compression="lzw"),
+    "JPEG in TIFF": tiff(RGB, compression="jpeg", compressionargs={"level": 100}, subsampling=(1, 1)),
+    "YCbCr TIFF": saved(Image.fromarray(RGB).convert("YCbCr"), "TIFF"),
+    "tiled BigTIFF": tiff(RGB, tile=(16, 16), bigtiff=True, byteorder=">"),
+    "WebP": saved(RGB, "WEBP", lossless=True),
+    "AVIF": saved(RGB, "AVIF", quality=100, subsampling="4:4:4"),
+    "HEIC": heic(RGB),
+    "BMP": saved(RGB, "BMP"),
+    "PPM": saved(RGB, "PPM"),
+    "JP2": saved(RGB, "JPEG2000"),
+    "J2K": saved(RGB, "JPEG2000", no_jp2=True),
+    "NumPy": npy(RGB),
+}
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_formats_are_known_by_content(kind, tmp_path):
+    path = tmp_path / "фото é.GIF"
+    path.write_bytes(FILES[kind])
+    picture = read_image(path)
+    assert largest_error(picture.pixels, RGB) <= 4
+    assert (picture.pixels.dtype, picture.alpha, picture.notes) == (np.uint8, False, ())
+
+
+@pytest.mark.parametrize("kind", FILES)
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_a_file_cut_short_is_refused(kind, share):
+    with pytest.raises(FormatError):
+        read_image(FILES[kind][: int(len(FILES[kind]) * share)])
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_changed_bytes_end_in_pixels_or_a_format_error(kind):
+    rng = np.random.default_rng(1)
+    for _ in range(25):
+        data = bytearray(FILES[kind])
+        data[rng.integers(min(len(data), 300))] = rng.integers(256)
+        try:
+            assert read_image(bytes(data), max_pixels=10**5).pixels.size
+        except FormatError as error:
+            assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_the_pixel_limit_is_ours_alone(kind, monkeypatch):
+    with pytest.raises(FormatError, match="--max-pixels"):
+        read_image(FILES[kind], max_pixels=24 * 32 - 1)
+    monkeypatch.setattr("pca_image.files.samples.STRIP_PIXELS", 1)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 32)  # One row: strips stay below Pillow's limit.
+    assert read_image(FILES[kind], max_pixels=24 * 32).width == 32
+    assert Image.MAX_IMAGE_PIXELS == 32
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBBBB", 60000, 60000, 8, 2, 0, 0, 0)),
+        b"P6 60000 60000 255\n",
+        b"GIF89a" + struct.pack("<HH", 60000, 60000),
+        npy(np.zeros((10000, 10000), bool)[:0]).replace(b"(0, 10000), }    ", b"(90000, 90000), }"),
+    ],
+)
+def test_a_huge_size_is_refused_from_the_header(header):
+    with pytest.raises(FormatError, match="past the limit"):
+        read_image(header)
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "AVIF"])
+def test_grey_stays_grey(format):
+    assert (
+        largest_error(
+            read_image(
+                saved(GREY, format, quality=100) if format in ("JPEG", "AVIF") else saved(GREY, format)
+            ).pixels,
+            GREY,
+        )
+        <= 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [("PNG", {}), ("BMP", {}), ("PPM", {}), ("TIFF", {}), ("TIFF", {"compression": "group4"})],
+)
+def test_bilevel(format, options):
+    pixels = photo(width=29, channels=1, dtype=bool)
+    read = read_image(saved(pixels, format, **options)).pixels
+    assert read.dtype == bool
+    assert read.tobytes() == pixels.tobytes()
+
+
+@pytest.mark.parametrize("format", ["PNG", "GIF", "TIFF", "BMP"])
+def test_palette(format):
+    image = Image.fromarray(RGB).quantize(16)
+    assert largest_error(read_image(saved(image, format)).pixels, image.convert("RGB")) == 0
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_photographs_come_upright_and_lose_the_tag(format, orientation):
+    data = saved(RGB, format, exif=camera_exif(orientation))
+    picture = read_image(data, metadata="all")
+    assert largest_error(picture.pixels, ImageOps.exif_transpose(opened(data))) <= 2
+    exif = Image.Exif()
+    exif.load(picture.tags.exif)
+    assert 274 not in exif
+    assert exif.get_ifd(34665)[36867] == "2020:05:06 07:08:09"
+
+
+def test_heic_is_not_turned_twice():
+    picture = read_image(heic(RGB, exif=camera_exif(6)), metadata="all")
+    assert largest_error(picture.pixels, np.rot90(RGB, -1)) <= 4
+
+
+def test_orientation_in_xmp_alone_and_resolution_turn_too():
+    picture = read_image(saved(RGB, "JPEG", xmp=b'<a tiff:Orientation="6"/>', dpi=(100, 200)), metadata="all")
+    assert (picture.width, picture.tags.xmp, picture.tags.dpi) == (24, b"<a/>", (200, 100))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        png(RGBA),
+        saved(RGBA, "WEBP", quality=50),
+        saved(RGBA, "JPEG2000"),
+        saved(RGBA, "TIFF"),
+        saved(RGBA, "AVIF", quality=100),
+        heic(RGBA, "RGBA"),
+        png(RGBA[..., 2:].copy()),
+        saved(RGBA[..., 2:], "JPEG2000"),
+        tiff(RGBA[..., [0, 3, 1]], photometric="minisblack", planarconfig="contig", extrasamples=[2, 0]),
+        b"P7\nWIDTH 32\nHEIGHT 24\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\n" + RGBA.tobytes(),
+    ],
+    ids=range(10),
+)
+def test_alpha_is_exact(data):
+    picture = read_image(data)
+    assert picture.alpha
+    assert largest_error(picture.pixels[..., -1], RGBA[..., 3]) == 0
+
+
+def test_colour_keys_at_any_depth():
+    picture = read_image(low_depth_png(2, [0, 1, 2, 3], chunk(b"tRNS", b"\0\2")))
+    assert picture.pixels.tolist() == [[[0, 255], [85, 255], [170, 0], [255, 255]]]
+    deep = read_image(png(DEEP, chunk(b"tRNS", DEEP[3, 4].astype(">u2").tobytes())))
+    assert np.array_equal(deep.pixels[..., 3] == 0, (DEEP[3, 4] == DEEP).all(axis=2))
+
+
+def test_a_tiff_mask_is_alpha():
+    stream, mask = io.BytesIO(), photo(channels=1, dtype=bool)
+    with tifffile.TiffWriter(stream) as writer:
+        writer.write(RGB, metadata=None)
+        writer.write(mask, photometric="mask", subfiletype=4, metadata=None)
+    picture = read_image(stream.getvalue())
+    assert picture.alpha
+    assert np.array_equal(picture.pixels, np.dstack([RGB, mask * 255]))
+
+
+def test_odd_tiff_depths():
+    assert read_image(tiff(np.array([[0, 5, 15]], np.uint8), bitspersample=4)).pixels.tolist() == [
+        [0, 85, 255]
+    ]
+    assert read_image(tiff(np.array([[7, 4095]], np.uint16), bitspersample=12)).pixels.tolist() == [[7, 4095]]
+
+
+def test_premultiplied_alpha_is_made_straight():
+    stored = np.array([[[50, 25, 0, 51], [0, 0, 0, 0]]], np.uint8)
+    picture = read_image(tiff(stored, photometric="rgb", extrasamples=["assocalpha"]))
+    assert picture.pixels.tolist() == [[[250, 125, 0, 51], [0, 0, 0, 0]]]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        png(DEEP),
+        tiff(DEEP, byteorder=">"),
+        tiff(np.moveaxis(DEEP, 2, 0), photometric="rgb", planarconfig="separate"),
+        b"P6\n# note\n32 24\n65535\n" + DEEP.astype(">u2").tobytes(),
+        b"P3 32 24 65535 " + " ".join(map(str, DEEP.ravel())).encode(),
+        bytes(imagecodecs.jpeg2k_encode(DEEP, codecformat="jp2", reversible=True)),
+        npy(np.asfortranarray(DEEP.astype(">u2"))),
+    ],
+    ids=range(7),
+)
+def test_16_bit_colour_is_whole(data):
+    pixels = read_image(data).pixels
+    assert (pixels.dtype, pixels.flags.c_contiguous) == (np.uint16, True)
+    assert np.array_equal(pixels, DEEP)
+
+
+def test_white_is_zero_is_inverted():
+    assert np.array_equal(
+        read_image(tiff(DEEP[..., 0], photometric="miniswhite")).pixels, 65535 - DEEP[..., 0]
+    )
+
+
+def test_netpbm_variants():
+    assert read_image(b"P1\n3 1\n01 0").pixels.tolist() == [[True, False, True]]
+    assert read_image(b"P2 3 1 15 0 5 #note\n 15").pixels.tolist() == [[0, 85, 255]]
+    assert read_image(b"P5 2 1 1023\n\3\xff\0\0").pixels.tolist() == [[65535, 0]]
+    assert read_image(b"P5 2 1 255\n\n#").pixels.tolist() == [[10, 35]]
+    assert read_image(b"Pf\n1 2\n-1.0\n" + struct.pack("<2f", -1.5, 7)).pixels.tolist() == [[7], [-1.5]]
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float32, np.float64])
+@pytest.mark.parametrize("bands", [2, 4, 7])
+def test_bands_keep_their_type_and_are_not_alpha(dtype, bands):
+    samples = photo(channels=bands, dtype=dtype) - 3
+    for data in npy(samples), tiff(samples, photometric="minisblack", planarconfig="contig"):
+        picture = read_image(data)
+        assert (picture.pixels.dtype, picture.alpha) == (dtype, False)
+        assert np.array_equal(picture.pixels, samples)
+
+
+@pytest.mark.parametrize(
+    ("values", "given", "stored"),
+    [
+        ([0, 255], "int64", "uint8"),
+        ([-5, 9], "int8", "int16"),
+        ([0, 2**31], "uint32", "float64"),
+        ([0.5, 3], "float16", "float32"),
+    ],
+)
+def test_other_types_keep_their_values(values, given, stored):
+    picture = read_image(npy(np.array([values], given)))
+    assert (picture.pixels.tolist(), picture.notes) == (
+        [values],
+        (f"{given} samples are stored as {stored}",),
+    )
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.zeros(4), "shape"),
+        (np.zeros((2, 2, 300)), "256"),
+        (np.zeros((2, 2), complex), "complex"),
+        (np.array([[None]]), "object"),
+        (np.zeros((0, 2)), "empty"),
+    ],
+)
+def test_arrays_that_are_no_images(array, cause):
+    with pytest.raises(FormatError, match=cause):
+        read_image(npy(array))
+
+
+def test_cmyk_is_no_negative():
+    red = Image.new("CMYK", (8, 8), (0, 255, 255, 51))
+    for data in (
+        saved(red, "JPEG", quality=100),
+        saved(red, "TIFF"),
+        tiff(np.asarray(red) * np.uint16(257), photometric="separated"),
+    ):
+        picture = read_image(data)
+        assert largest_error(picture.pixels[0, 0] / np.iinfo(picture.pixels.dtype).max, [0.8, 0, 0]) < 0.01
+        assert "CMYK to sRGB" in picture.notes[0]
+
+
+def cmyk_profile():
+    """A table whose lightness depends on cyan alone, which the plain formula would never give."""
+    ramp = bytes(range(256))
+    table = b"".join(bytes([128 if corner >= 8 else 255, 128, 128]) for corner in range(16))
+    lut = (
+        b"mft1"
+        + bytes([0, 0, 0, 0, 4, 3, 2, 0])
+        + (np.eye(3) * 65536).astype(">i4").tobytes()
+        + ramp * 4
+        + table
+        + ramp * 3
+    )
+    header = (144 + len(lut)).to_bytes(4) + bytes(4) + b"\2\x10\0\0prtrCMYKLab " + bytes(12) + b"acsp"
+    return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(lut)) + lut
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
+def test_cmyk_goes_through_its_profile_which_is_dropped(format):
+    data = saved(Image.new("CMYK", (8, 8), (255, 0, 0, 0)), format, icc_profile=cmyk_profile())
+    expected = ImageCms.profileToProfile(
+        opened(data), io.BytesIO(cmyk_profile()), ImageCms.createProfile("sRGB"), outputMode="RGB"
+    )
+    picture = read_image(data)
+    assert largest_error(picture.pixels, expected) <= 1
+    assert np.ptp(picture.pixels) <= 2
+    assert picture.tags.icc == b""
+
+
+@pytest.mark.parametrize(("dtype", "unit"), [(np.uint8, 1), (np.uint16, 256)])
+def test_lab(dtype, unit):
+    white = np.iinfo(dtype).max
+    lab = np.array([[[0.5 * white, -30 * unit, 20 * unit], [white, 0, 0]]]).astype(int).astype(dtype)
+    picture = read_image(tiff(lab, photometric="cielab"))
+    # The CIE formulas and a Bradford step from D50 give these.
+    assert largest_error(picture.pixels / white * 255, [[[68, 132, 83], [255, 255, 255]]]) <= 2
+    assert picture.notes == ("converted from Lab to sRGB",)
+
+
+def test_hdr_is_kept_whole_and_marked():
+    ten_bits = DEEP >> 6
+    avif = imagecodecs.avif_encode(ten_bits, 100, bitspersample=10, primaries=9, transfer=16)
+    deep_heic = heic(DEEP, "RGB;16", color_primaries=9, transfer_characteristics=16, matrix_coefficients=0)
+    for data in bytes(avif), deep_heic:
+        picture = read_image(data)
+        assert largest_error(picture.pixels, DEEP) <= 130
+        assert picture.tags.colour_chunks == {"cICP": bytes([9, 16, 0, 1])}
+
+
+def test_one_frame_of_a_deep_avif_animation():
+    frames = np.stack([photo(dtype=np.uint16, seed=seed) for seed in range(3)])
+    data = bytes(imagecodecs.avif_encode(frames >> 4, 100, bitspersample=12))
+    assert largest_error(read_image(data, frame=2).pixels, frames[2]) <= 32
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [(np.uint8, 8), (np.uint16, 10)])
+def test_grey_avif_with_alpha_stays_grey(dtype, bits):
+    pixels = photo(channels=2, dtype=dtype)
+    picture = read_image(
+        bytes(imagecodecs.avif_encode(pixels >> (8 * pixels.itemsize - bits), 100, bitspersample=bits))
+    )
+    assert picture.alpha
+    assert largest_error(picture.pixels, pixels) <= 64
+
+
+def test_jpeg_2000_keeps_its_profile_and_its_samples():
+    data = saved(RGB, "JPEG2000")
+    start = data.index(b"jp2h") - 4
+    image_header = data[start + 8 : start + 30]
+    colour = (11 + len(WIDE_PROFILE)).to_bytes(4) + b"colr\2\0\0" + WIDE_PROFILE
+    header = (8 + len(image_header + colour)).to_bytes(4) + b"jp2h" + image_header + colour
+    picture = read_image(data[:start] + header + data[start + int.from_bytes(data[start : start + 4]) :])
+    assert picture.tags.icc == WIDE_PROFILE
+    assert np.array_equal(picture.pixels, RGB)
+
+
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "TIFF", "AVIF", "PPM"])
+def test_several_frames_need_a_choice(format):
+    frames = [Image.new("RGB", (16, 16), (shade, 50, 0)) for shade in (0, 100, 200)]
+    if format == "PPM":
+        data = b"".join(saved(frame, format) for frame in frames)
+    else:
+        data = saved(frames[0], format, save_all=True, append_images=frames[1:])
+    with pytest.raises(FormatError, match=r"3 (frames|pages).*--frame 0 to 2"):
+        read_image(data)
+    with pytest.raises(FormatError, match="no frame 3"):
+        read_image(data, frame=3)
+    for number, frame in enumerate(frames):
+        assert largest_error(read_image(data, frame=number).pixels[..., :3], frame) <= 4
+
+
+def test_a_stack_behind_one_page_is_not_cut_to_its_first_image():
+    with pytest.raises(FormatError, match="stack"):
+        read_image(tiff(np.zeros((5, 8, 8), np.uint8), imagej=True, truncate=True))
+
+
+def test_mpo_and_gain_maps_are_stills():
+    options = {"save_all": True, "append_images": [Image.new("L", (4, 4))]}
+    picture = read_image(saved(RGB, "MPO", **options))
+    assert (picture.width, "auxiliary" in picture.notes[0]) == (32, True)
+    assert "gain map" in read_image(saved(RGB, "MPO", xmp=b'<a hdrgm:Version="1.0"/>', **options)).notes[0]
+
+
+def with_preview(subifds=None, **main):
+    stream = io.BytesIO()
+    with tifffile.TiffWriter(stream) as writer:
+        writer.write(RGB[::4, ::4], subfiletype=1, subifds=subifds, metadata=None)
+        writer.write(GREY, metadata=None, **main)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("subifds", [None, 1])
+def test_a_preview_is_never_the_image(subifds):
+    assert np.array_equal(read_image(with_preview(subifds)).pixels, GREY)
+    with pytest.raises(FormatError, match="preview"):
+        read_image(with_preview(subifds, subfiletype=1))
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.tif", with_preview(1, photometric="cfa")),
+        ("a.tif", tiff(RGB, extratags=[(50706, "B", 4, (1, 4, 0, 0))])),
+        ("a.NEF", tiff(RGB)),
+        ("a.arw", b"private"),
+        ("a.jpg", b"\0\0\0\x18ftypcrx \0\0\0\1"),
+    ],
+    ids=range(5),
+)
+def test_camera_raw_is_refused_by_name(name, data):
+    with pytest.raises(FormatError, match="camera RAW") as caught:
+        read_image(data, name=name)
+    assert error_line(caught.value).startswith(name)
+
+
+def test_damaged_pngs_leave_python_sound():
+    data = FILES["PNG"]
+    references = sys.getrefcount(None)
+    for end in range(50, 550):
+        for damaged in data[:end], data[:end] + bytes([data[end] ^ 1]) + data[end + 1 :]:
+            with pytest.raises(FormatError):
+                read_image(damaged)
+    assert sys.getrefcount(None) > references - 200
+
+
+def test_heic_without_the_extra_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(FormatError, match=r'pip install "\.\[heic\]"'):
+        read_image(FILES["HEIC"])
+
+
+def test_compressed_text_is_bounded():
+    deflater = zlib.compressobj(1)
+    text = b"".join(deflater.compress(bytes(10**6)) for _ in range(33)) + deflater.flush()
+    with pytest.raises(FormatError, match="metadata is past the limit"):
+        read_image(png(RGB, chunk(b"zTXt", b"a\0\0" + text), chunk(b"zTXt", b"b\0\0" + text)))

@@ -1,0 +1,73 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import pca_image
+import pca_image.pillow_plugin
+from tests.files.inputs import WIDE_PROFILE, camera_exif, largest_error, opened, photo, saved
+
+RGB = Image.fromarray(photo())
+
+
+@pytest.mark.parametrize(
+    ("channels", "dtype", "mode"),
+    [
+        (1, bool, "1"),
+        (1, np.uint8, "L"),
+        (2, np.uint8, "LA"),
+        (3, np.uint8, "RGB"),
+        (4, np.uint8, "RGBA"),
+        (1, np.uint16, "I;16"),
+        (1, np.float32, "F"),
+    ],
+)
+def test_modes_come_back(channels, dtype, mode, tmp_path):
+    pixels = photo(channels=channels, dtype=dtype)
+    Image.fromarray(pixels).save(tmp_path / "x.pca", quality=90)
+    with Image.open(tmp_path / "x.pca") as image:
+        assert (image.format, image.mode) == ("PCA", mode)
+        assert np.array_equal(image, pca_image.decode((tmp_path / "x.pca").read_bytes()))
+        assert largest_error(image, pixels) <= 0.05 * pixels.max()
+        assert "A" not in mode or np.array_equal(image.getchannel("A"), pixels[..., -1])
+
+
+def test_signed_samples_open_as_integers():
+    data = pca_image.encode(photo(channels=1, dtype=np.int16) - 20_000)
+    assert np.array_equal(opened(data), pca_image.decode(data))
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "LAB", "YCbCr", "HSV", "RGBX"])
+def test_other_modes_become_rgb(mode):
+    image = RGB.convert(mode)
+    assert largest_error(opened(saved(image, "PCA", quality=100)), image.convert("RGB")) <= 8
+
+
+def test_options_reach_the_codec():
+    assert len(saved(RGB, "PCA", quality=10)) < len(saved(RGB, "PCA", quality=95))
+    with pytest.raises(pca_image.OptionError):
+        saved(RGB, "PCA", k=65)
+
+
+def test_the_profile_travels_and_private_tags_do_not():
+    source = opened(saved(RGB, "JPEG", icc_profile=WIDE_PROFILE, exif=camera_exif(6)))
+    image = opened(saved(source, "PCA"))
+    assert (image.size, image.info["icc_profile"]) == ((24, 32), WIDE_PROFILE)
+    assert b"OPEN-SEA" not in image.info["exif"]
+    assert b"OPEN-SEA" in opened(saved(source, "PCA", metadata="all")).info["exif"]
+    assert "icc_profile" not in opened(saved(source, "PCA", icc_profile=None)).info
+
+
+def test_opening_reads_the_header_alone():
+    data = pca_image.encode(np.random.default_rng(0).integers(256, size=(96, 96, 3), dtype=np.uint8))
+    stream = io.BytesIO(data[:2000])
+    image = Image.open(stream)
+    assert image.size == (96, 96)
+    with pytest.raises(OSError, match=r"damaged|truncated|cut"):
+        image.load()
+
+
+def test_what_pillow_cannot_hold_is_refused():
+    with pytest.raises(pca_image.FormatError, match="no mode"):
+        opened(pca_image.encode(photo(dtype=np.uint16)))
