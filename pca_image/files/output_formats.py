@@ -70,7 +70,7 @@ FORMAT_OF_EXTENSION = {
     ),
     "avif": OutputFormat("AVIF", "avif.write", tags=_EMBEDDED, longest_side=32_768, alpha=True, lossy=True),
     "jp2": OutputFormat("JPEG 2000", "jpeg2000.write", _UP_TO_16_BITS, alpha=True),
-    "bmp": OutputFormat("BMP", "pillow.write_bmp", tags=("dpi",), bilevel=True),
+    "bmp": OutputFormat("BMP", "bmp.write", tags=("dpi",), bilevel=True),
     "gif": OutputFormat("GIF", "pillow.write_gif", longest_side=65_535, lossy=True),
     "pnm": _PNM,
     "ppm": replace(_PNM, name="PPM", bilevel=False),

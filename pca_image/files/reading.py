@@ -28,7 +28,7 @@ _READERS = {
     "WebP": "webp.read",
     "AVIF": "avif.read",
     "HEIC": "heic.read",
-    "BMP": "pillow.read_bmp",
+    "BMP": "bmp.read",
     "GIF": "pillow.read_gif",
     "PNM": "pnm.read",
     "JPEG 2000": "jpeg2000.read",

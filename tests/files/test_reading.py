@@ -198,6 +198,22 @@ def test_colour_keys_at_any_depth():
     assert np.array_equal(deep.pixels[..., 3] == 0, (DEEP[3, 4] == DEEP).all(axis=2))
 
 
+def bmp_version_5(pixel_bytes, bits, masks, profile=b""):
+    """Two pixels in a row."""
+    header = struct.pack("<IiiHHI20x4I4s", 124, 2, 1, 1, bits, 3, *masks, b"DEBM" if profile else b"BGRs")
+    header += struct.pack("<52xII4x", 124 + len(pixel_bytes), len(profile))
+    return b"BM" + struct.pack("<8xI", 138) + header + pixel_bytes + profile
+
+
+def test_bmp_alpha_and_profile():
+    packed = read_image(bmp_version_5(b"\x00\xfc\x1f\x00", 16, (0x7C00, 0x3E0, 0x1F, 0x8000)))
+    whole = read_image(
+        bmp_version_5(b"\0\0\xff\xff\xff\0\0\0", 32, (0xFF0000, 0xFF00, 0xFF, 0xFF000000), WIDE_PROFILE)
+    )
+    assert packed.pixels.tolist() == whole.pixels.tolist() == [[[255, 0, 0, 255], [0, 0, 255, 0]]]
+    assert whole.tags.icc == WIDE_PROFILE
+
+
 def test_a_tiff_mask_is_alpha():
     stream, mask = io.BytesIO(), photo(channels=1, dtype=bool)
     with tifffile.TiffWriter(stream) as writer:

@@ -1,4 +1,4 @@
-"""Pillow's images to Pictures and back, and the formats that Pillow handles: JPEG, GIF and BMP."""
+"""Pillow's images to Pictures and back, and the formats that Pillow handles: JPEG and GIF."""
 
 import struct
 from dataclasses import replace
@@ -9,7 +9,7 @@ from PIL import Image
 
 from pca_image.errors import FormatError
 from pca_image.files.directory import number_in, read_directory
-from pca_image.files.formats import Request, check_metadata_size
+from pca_image.files.formats import Request
 from pca_image.files.metadata import decoded_text, resolution_in, valid_dpi
 from pca_image.files.picture import Picture, Tags
 from pca_image.files.samples import grey_if_colourless, strips
@@ -131,22 +131,6 @@ def read_gif(stream: BinaryIO, request: Request) -> Picture:
     return grey_if_colourless(picture_of(image))
 
 
-def read_bmp(stream: BinaryIO, request: Request) -> Picture:
-    from PIL.BmpImagePlugin import BmpImageFile
-
-    request.frame_among(1)
-    header = stream.read(138)
-    stream.seek(0)
-    image = BmpImageFile(stream)
-    request.check_size(*image.size)
-    if header[14] == 124 and header[70:74] == b"DEBM":  # Version 5, with a profile that Pillow ignores.
-        offset, length = struct.unpack_from("<II", header, 126)
-        check_metadata_size(length)
-        stream.seek(14 + offset)
-        image.info["icc_profile"] = stream.read(length)
-    return picture_of(image)
-
-
 def write_jpeg(picture: Picture, stream: BinaryIO, threads: int) -> None:
     info = info_of(picture.tags)
     if any(len(info.get(name, b"")) > _JPEG_SEGMENT_BYTES for name in ("exif", "xmp", "comment")):
@@ -158,7 +142,3 @@ def write_jpeg(picture: Picture, stream: BinaryIO, threads: int) -> None:
 
 def write_gif(picture: Picture, stream: BinaryIO, threads: int) -> None:
     image_of(picture).save(stream, "GIF")
-
-
-def write_bmp(picture: Picture, stream: BinaryIO, threads: int) -> None:
-    image_of(picture).save(stream, "BMP", dpi=picture.tags.dpi or (0, 0))

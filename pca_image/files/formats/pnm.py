@@ -26,7 +26,7 @@ class _Header:
     height: int
     channels: int
     white: float  # For PFM, its sign is the byte order.
-    alpha: bool = False
+    tuple_type: bytes = b""  # What a PAM's bands mean.
 
     @property
     def dtype(self) -> np.dtype:
@@ -63,7 +63,12 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if header.kind in "14":
         ink = np.unpackbits(samples, axis=1, count=header.width) if header.kind == "4" else samples
         return Picture(ink == 0)
-    picture = Picture(stretch(samples, int(header.white)), header.alpha)
+    alpha = header.channels > 1 and header.tuple_type.endswith(b"_ALPHA")
+    picture = Picture(stretch(samples, int(header.white)), alpha)
+    if header.tuple_type.startswith(b"CMYK") and picture.colours == 4:
+        from pca_image.files.colour import cmyk_to_srgb
+
+        picture = cmyk_to_srgb(picture)
     white = full_scale(picture.pixels.dtype)
     return (
         picture
@@ -83,8 +88,7 @@ def _read_header(stream: BinaryIO) -> _Header | None:
         width_, height_, channels, maximum = (
             int(fields[name]) for name in (b"WIDTH", b"HEIGHT", b"DEPTH", b"MAXVAL")
         )
-        alpha = channels > 1 and fields.get(b"TUPLTYPE", b"").endswith(b"_ALPHA")
-        header = _Header("7", width_, height_, channels, maximum, alpha)
+        header = _Header("7", width_, height_, channels, maximum, fields.get(b"TUPLTYPE", b""))
     else:
         return None
     if header.kind not in "Ff" and not 1 <= header.white <= 65535:
