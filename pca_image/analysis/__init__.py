@@ -1,0 +1,1 @@
+"""Measuring the codec, teaching figures and denoising."""

@@ -1,0 +1,151 @@
+"""The codecs that PCA is compared with, behind one interface. They take grey or colour, without alpha."""
+
+import io
+import math
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from PIL import Image, features
+
+from pca_image.codec.samples import sample_range
+from pca_image.files.output_formats import output_format
+from pca_image.limits import MAX_BANDS
+
+SEARCH_STEPS = 9
+
+
+@dataclass(frozen=True)
+class Peer:
+    label: str
+    method: str  # The library and its fixed options, in words.
+    knob: str  # What a setting means.
+    settings: tuple[float, ...]  # The points of a curve, from coarse to fine.
+    limits: tuple[float, float]  # The coarsest and the finest setting; whole numbers if the knob is.
+    encode: Callable[[np.ndarray, float], bytes]
+    read: Callable[[bytes], np.ndarray]
+    longest_side: int
+    types: tuple[str, ...] = ("uint8",)
+    bands: Container[int] = (1, 3)
+
+    def refusal(self, pixels: np.ndarray) -> str | None:
+        """Why the codec cannot take these pixels, if it cannot."""
+        height, width, bands = np.atleast_3d(pixels).shape
+        if pixels.dtype.name not in self.types:
+            return f"it takes no {pixels.dtype.name} samples here"
+        if bands not in self.bands:
+            return f"it cannot hold {bands} bands"
+        if max(height, width) > self.longest_side:
+            return f"it holds at most {self.longest_side:,} pixels a side"
+        return None
+
+    def decode(self, data: bytes, shape: tuple[int, ...]) -> np.ndarray:
+        """The pixels of a file, in the original's `shape`."""
+        pixels = self.read(data)
+        if pixels.size > math.prod(shape):  # WebP stores grey as colour.
+            pixels = np.asarray(Image.fromarray(pixels).convert("L"))
+        return pixels.reshape(shape)
+
+    def encode_within(self, pixels: np.ndarray, budget_bytes: int) -> tuple[float, bytes]:
+        """The finest setting that fits the budget, and its file. If none fits, the coarsest."""
+        coarse, fine = self.limits
+        best = coarse, self.encode(pixels, coarse)
+        if len(best[1]) > budget_bytes:
+            return best
+        whole = isinstance(fine, int)
+        fine += whole  # Bisection never tries its ends.
+        for _ in range(SEARCH_STEPS):
+            middle = (coarse + fine) // 2 if whole else math.sqrt(coarse * fine)
+            if middle == coarse:
+                break
+            if len(data := self.encode(pixels, middle)) <= budget_bytes:
+                coarse, best = middle, (middle, data)
+            else:
+                fine = middle
+        return best
+
+
+def _save(format: str, pixels: np.ndarray, quality: float, **options: Any) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, format, quality=round(quality), **options)
+    return stream.getvalue()
+
+
+def _open(data: bytes) -> np.ndarray:
+    return np.asarray(Image.open(io.BytesIO(data)))
+
+
+def _encode_avif(pixels: np.ndarray, quality: float) -> bytes:
+    subsampling = "4:4:4" if pixels.ndim == 3 else "4:0:0"
+    return _save("AVIF", pixels, quality, subsampling=subsampling, advanced={"tune": "psnr"}, max_threads=1)
+
+
+def _encode_jpeg2000(pixels: np.ndarray, psnr_db: float) -> bytes:
+    # OpenJPEG's peak is the type's whole range, of which a 16-bit image may use little.
+    headroom_db = 20 * math.log10((256**pixels.itemsize - 1) / sample_range(pixels)[1])
+    level: Any = psnr_db + headroom_db
+    return bytes(imagecodecs.jpeg2k_encode(pixels, level, codecformat="jp2", reversible=False, numthreads=1))
+
+
+def _encode_jpegxl(pixels: np.ndarray, distance: float) -> bytes:
+    return bytes(imagecodecs.jpegxl_encode(pixels, distance=distance, effort=7, lossless=False, numthreads=1))
+
+
+PEERS = {
+    "jpeg": Peer(
+        "JPEG",
+        f"libjpeg-turbo {features.version('libjpeg_turbo')}, 4:2:0, optimised Huffman tables",
+        "quality",
+        (3, 8, 15, 30, 50, 70, 85, 93, 98),
+        (1, 100),
+        partial(_save, "JPEG", optimize=True),
+        _open,
+        output_format("jpg").longest_side,
+    ),
+    "webp": Peer(
+        "WebP",
+        f"libwebp {features.version('webp')}, lossy, method 4",
+        "quality",
+        (0, 5, 20, 45, 70, 84, 92, 98),
+        (0, 100),
+        partial(_save, "WEBP", method=4),
+        _open,
+        output_format("webp").longest_side,
+    ),
+    "jpeg2000": Peer(
+        "JPEG 2000",
+        f"{imagecodecs.jpeg2k_version()}, 9/7 wavelet, colour transform, one layer",
+        "target_db",
+        (24, 27, 30, 33, 36, 39, 42, 46),
+        (15.0, 60.0),
+        _encode_jpeg2000,
+        imagecodecs.jpeg2k_decode,
+        output_format("jp2").longest_side,
+        ("uint8", "uint16", "int16"),
+        range(1, MAX_BANDS + 1),
+    ),
+    "jpegxl": Peer(
+        "JPEG XL",
+        f"{imagecodecs.jpegxl_version()}, effort 7, which aims at perceived quality and not at PSNR",
+        "distance",
+        (20, 12, 7, 4, 2.5, 1.5, 0.9, 0.5),
+        (25.0, 0.1),
+        _encode_jpegxl,
+        imagecodecs.jpegxl_decode,
+        2**30,
+        ("uint8", "uint16"),
+    ),
+    "avif": Peer(
+        "AVIF",
+        f"libavif {features.version('avif')}, libaom at speed 6, 4:4:4, tuned for PSNR",
+        "quality",
+        (2, 15, 28, 42, 56, 70, 84, 93),
+        (0, 99),
+        _encode_avif,
+        _open,
+        output_format("avif").longest_side,
+    ),
+}
