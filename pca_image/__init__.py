@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pca_image.files.convert import compress, decompress
     from pca_image.pca import PCA
 
+__version__ = "1.0.0"
 __all__ = ["PCA", "FormatError", "OptionError", "TargetError", "compress", "decode", "decompress", "encode"]
 
 # Loaded on first use, so that `pca-image --help` does not wait for numpy.

@@ -1,0 +1,134 @@
+"""Bases for patches, and the form in which one fitted to the image is stored.
+
+A photograph's principal components lie near the cosine functions. So a fitted basis is stored as the
+plane rotations of Jacobi's eigenvalue method that lead to it from there, or from a built-in basis.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec.container import require
+from pca_image.codec.entropy.coder import Coder, Known
+from pca_image.codec.entropy.coefficients import Scan, scan_of
+from pca_image.codec.entropy.integers import code_list, code_signed_list
+from pca_image.codec.patches import Shape, frequencies
+
+DIRECTIONS = 32
+ANGLE_UNIT = np.pi / 32
+MOST_ROUNDS = 255
+LARGEST_SUPPORT = 1023
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Orthonormal components for what is left of a patch after its mean, strongest first.
+
+    The leading ones are the rows of `matrix`, in the coordinates of as many cosine functions.
+    Beyond that support, the components are the cosine functions themselves.
+    """
+
+    shape: Shape
+    matrix: np.ndarray
+    slots: np.ndarray  # For each leading component, the cosine function that it is most like.
+
+    @property
+    def support(self) -> int:
+        return len(self.matrix)
+
+    def widened(self, support: int) -> "Basis":
+        """The same basis, spelt out over at least `support` cosine functions."""
+        if support <= self.support:
+            return self
+        matrix = np.eye(support, dtype=np.float32)
+        matrix[: self.support, : self.support] = self.matrix
+        return Basis(self.shape, matrix, np.concatenate([self.slots, np.arange(self.support, support)]))
+
+    @cached_property
+    def scan(self) -> Scan:
+        slots = np.arange(self.shape[0] * self.shape[1])
+        slots[1 : 1 + self.support] = 1 + self.slots
+        return scan_of(self.shape, slots)
+
+
+@cache
+def cosine(shape: Shape) -> Basis:
+    return Basis(shape, np.zeros((0, 0), np.float32), np.zeros(0, int))
+
+
+class Round(NamedTuple):
+    """Rotations that share no component: `first[i]` turns towards `second[i]` by `angles[i]`."""
+
+    first: np.ndarray
+    second: np.ndarray
+    angles: np.ndarray
+
+    def turn(self, rows: np.ndarray) -> None:
+        """Rotates the rows of a matrix in place."""
+        radians = (self.angles * ANGLE_UNIT)[:, None]
+        cos, sin = np.cos(radians).astype(rows.dtype), np.sin(radians).astype(rows.dtype)
+        first, second = rows[self.first], rows[self.second]
+        rows[self.first], rows[self.second] = cos * first + sin * second, cos * second - sin * first
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted basis as it is stored."""
+
+    start: Basis  # Widened to the components that may turn.
+    start_choice: int
+    rounds: Sequence[Round]
+    levels: np.ndarray | None  # Coarse eigenvalues, 0 for the largest. They sort the components.
+
+    @cached_property
+    def basis(self) -> Basis:
+        matrix = self.start.matrix.copy()
+        for rotations in self.rounds:
+            rotations.turn(matrix)
+        order = slice(None) if self.levels is None else np.argsort(self.levels, kind="stable")
+        return Basis(self.start.shape, matrix[order], self.start.slots[order])
+
+
+def code_fit(coder: Coder, start: Basis, start_choice: int, fit: Known) -> Fit:
+    """Codes the way from `start` to a fitted basis."""
+    components = start.shape[0] * start.shape[1] - 1
+    start = start.widened(1 + coder.number(min(components, LARGEST_SUPPORT) - 1, fit and fit.start.support - 1))
+    down, across = (index[1 + start.slots] for index in frequencies(start.shape))
+
+    # Rotations mostly join near frequencies, so the second component is named by its offset from the first.
+    gaps = steps_down = steps_across = angles = count = None
+    if fit:
+        first, second, angles = np.concatenate([np.zeros((3, 0), int), *fit.rounds], axis=1)
+        round_of = np.repeat(np.arange(len(fit.rounds)), [len(rotations.first) for rotations in fit.rounds])
+        gaps = np.diff(round_of * start.support + first, prepend=-1) - 1
+        steps_down, steps_across = down[second] - down[first], across[second] - across[first]
+        count = np.array([len(first)])
+    total = int(code_list(coder, 1, count)[0])
+    require(total <= MOST_ROUNDS * (start.support // 2), "a basis has too many rotations")
+    round_of, first = np.divmod(np.cumsum(code_list(coder, total, gaps) + 1) - 1, start.support)
+    to_down = down[first] + code_signed_list(coder, total, steps_down)
+    to_across = across[first] + code_signed_list(coder, total, steps_across)
+    sizes = 1 + code_list(coder, total, fit and np.abs(angles) - 1)
+    angles = sizes * (1 - 2 * coder.uniform(np.full(total, 2), fit and angles < 0))
+
+    component_at = np.full((start.shape[0] + 2, start.shape[1] + 2), -1)  # With a border for strays.
+    component_at[down + 1, across + 1] = np.arange(start.support)
+    second = component_at[to_down.clip(-1, start.shape[0]) + 1, to_across.clip(-1, start.shape[1]) + 1]
+    require((second >= 0).all() and (round_of < MOST_ROUNDS).all(), "a rotation is out of range")
+    used = np.concatenate([first, second]) + np.tile(round_of, 2) * start.support
+    require(np.bincount(used, minlength=1).max() <= 1, "two rotations of one round share a component")
+    rounds = np.split(np.stack([first, second, angles]), np.flatnonzero(np.diff(round_of)) + 1, axis=1)
+
+    is_sorted = coder.number(1, fit and fit.levels is not None)
+    levels = _code_levels(coder, down, across, fit and fit.levels) if is_sorted else None
+    return fit or Fit(start, start_choice, [Round(*rotations) for rotations in rounds], levels)
+
+
+def _code_levels(coder: Coder, down: np.ndarray, across: np.ndarray, levels: Known) -> np.ndarray:
+    """Codes each level as its change from the one before, going along the rows of frequencies and back."""
+    path = np.lexsort((np.where(down % 2, -across, across), down))
+    changes = code_signed_list(coder, len(path), None if levels is None else np.diff(levels[path], prepend=0))
+    return np.cumsum(changes)[np.argsort(path)]

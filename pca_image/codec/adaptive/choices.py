@@ -1,0 +1,149 @@
+"""Local PCA: the bases that a tile offers, and which one each patch names.
+
+Choice 0 is the main basis of the patch's channel and shape: PCA fitted to this tile, which is the
+cosine basis where no rotation pays. 1 to DIRECTIONS are built in, by edge direction. Later choices are
+further bases fitted to this tile.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec.adaptive.bases import DIRECTIONS, Basis, Fit, code_fit
+from pca_image.codec.adaptive.layout import LOG_SIDES, signed_log
+from pca_image.codec.adaptive.partition import SHAPE_INDEX, SHAPES
+from pca_image.codec.container import require
+from pca_image.codec.entropy.coder import Coder, Known, Prediction
+from pca_image.codec.entropy.integers import code_list
+from pca_image.codec.entropy.network import feature_rows
+from pca_image.codec.model import Model
+from pca_image.codec.patches import Shape
+
+MAIN, BUILT_IN, LOCAL = range(3)
+FIRST_LOCAL = 1 + DIRECTIONS
+MOST_LOCAL = 32
+CHOICES = FIRST_LOCAL + MOST_LOCAL
+KIND_OF = np.repeat([MAIN, BUILT_IN, LOCAL], [1, DIRECTIONS, MOST_LOCAL])
+MOST_FIT_WORK = 1 << 30  # Matrix entries that a tile's fitted bases may take a reader to turn.
+MOST_FIT_ENTRIES = 1 << 24
+
+# Directions wrap around, so they are averaged as waves: cosine and sine of 1, 2 and 4 times the angle.
+_ANGLES = np.outer([1, 2, 4], np.arange(DIRECTIONS)) * (2 * np.pi / DIRECTIONS)
+WAVES = np.zeros((CHOICES, 6), np.int16)
+WAVES[1:FIRST_LOCAL] = np.rint(8 * np.vstack([np.cos(_ANGLES), np.sin(_ANGLES)])).T
+_VOTES = np.hstack([8 * np.eye(3, dtype=np.int16)[KIND_OF], WAVES])
+_TURNS = np.array([0, 3, 2, 3, 1, 3, 2, 3, 1, 3, 2, 3, 1, 3, 2, 3])
+
+
+class BasisKey(NamedTuple):
+    channel: int
+    shape: Shape
+    choice: int
+
+
+Fits = dict[BasisKey, Fit]
+
+
+def basis_of(key: BasisKey, fits: Fits, model: Model) -> Basis:
+    return fits[key].basis if key in fits else model.basis(key.shape, key.choice)
+
+
+def code_fits(coder: Coder, channels: int, model: Model, wanted: Fits | None) -> Fits:
+    """Codes the fitted bases, in the order of their keys."""
+    coder.topic = "bases"
+    keys = sorted(wanted or ())
+    count = int(code_list(coder, 1, None if wanted is None else np.array([len(keys)]))[0])
+    require(count <= channels * len(SHAPES) * (1 + MOST_LOCAL), "a tile has too many bases")
+    fits: Fits = {}
+    work = entries = 0
+    for index in range(count):
+        known: Known = wanted and keys[index]
+        fit: Known = wanted and wanted[known]
+        coder.topic = "bases"
+        channel = coder.number(channels - 1, known and known.channel)
+        shape = SHAPES[coder.number(len(SHAPES) - 1, known and SHAPES.index(known.shape))]
+        choice = start_choice = 0
+        if coder.number(1, known and known.choice > 0):
+            choice = max([FIRST_LOCAL] + [key.choice + 1 for key in fits if key[:2] == (channel, shape)])
+            require(choice < CHOICES, "a patch shape has too many bases")
+            if stride := model.direction_stride(shape):
+                index = coder.number(DIRECTIONS // stride, fit and -(-fit.start_choice // stride))
+                start_choice = index and 1 + (index - 1) * stride
+        key = coder.topic = BasisKey(channel, shape, choice)
+        fit = fits[key] = code_fit(coder, model.basis(shape, start_choice), start_choice, fit)
+        entries += fit.start.support**2
+        work += fit.start.support * sum(len(rotations.first) + 16 for rotations in fit.rounds)
+        require(entries <= MOST_FIT_ENTRIES and work <= MOST_FIT_WORK, "a tile's bases are too large")
+    return fits
+
+
+def code_choices(
+    coder: Coder,
+    model: Model,
+    fits: Fits,
+    channel: np.ndarray,
+    node: np.ndarray,
+    around: np.ndarray,
+    contrast: np.ndarray,
+    wanted: Known,
+) -> np.ndarray:
+    """Codes each patch's choice. `around` is (9, n) patch numbers, `contrast` (8, n) means less its own."""
+    coder.topic = "choices"
+    choices = np.zeros(len(node), int)
+    if not coder.number(1, None if wanted is None else wanted.any()):
+        return choices
+    shape_index = SHAPE_INDEX.take(node)
+    stride = np.array([model.direction_stride(shape) for shape in SHAPES]).take(shape_index)
+    local_counts = np.zeros((channel.max() + 1, len(SHAPES)), int)
+    for key in fits:
+        local_counts[key.channel, SHAPES.index(key.shape)] += key.choice > 0
+    local_count = local_counts[channel, shape_index]
+    has_options = (stride > 0) | (local_count > 0)
+
+    votes = np.zeros((len(node), _VOTES.shape[1]), np.int16)  # All 0 until a patch has chosen.
+    tally, voters = np.zeros(_VOTES.shape[1], int), 4
+    turn_of = _TURNS.take(np.arange(len(node)) % len(_TURNS))
+    for turn in range(_TURNS.max() + 1):
+        if not len(now := np.flatnonzero(has_options & (turn_of == turn))):
+            continue
+        near = votes.take(around.take(now, axis=1), axis=0)
+        sides = LOG_SIDES.take(node.take(now), axis=1)
+        features = feature_rows(
+            sides,
+            (LOG_SIDES.take(node.take(around[:8].take(now, axis=1)), axis=1).sum(axis=1) >> 2) - 2 * sides,
+            16 * np.array([channel.take(now) > 0, local_count.take(now) > 0, stride.take(now) > 0]),
+            near[:4].sum(axis=0).T,
+            near[4:8].sum(axis=0).T,
+            2 * near[8].T,
+            (8 * tally // voters)[:, None].repeat(len(now), axis=1),
+            _edge_features(contrast.take(now, axis=1)),
+        )
+        known = None if wanted is None else wanted.take(now)
+        kind = coder.choice("kind", features, None if known is None else KIND_OF.take(known))
+
+        rows = np.flatnonzero(kind == BUILT_IN)
+        strides = stride.take(now[rows])
+        require(strides.all(), "a patch names a built-in basis that its shape does not have")
+        odds, *source = coder.predict("direction", features[rows])
+        odds *= np.arange(DIRECTIONS) % strides[:, None] == 0
+        direction = coder.symbols(Prediction(odds, *source), None if known is None else known[rows] - 1)  # type: ignore[arg-type]
+        require(not (direction % strides).any(), "a patch names a direction that its shape does not have")
+        choices[now[rows]] = 1 + direction
+
+        rows = np.flatnonzero(kind == LOCAL)
+        local = code_list(coder, len(rows), None if known is None else known[rows] - FIRST_LOCAL)
+        require((local < local_count.take(now[rows])).all(), "a patch names a basis that the file does not hold")
+        choices[now[rows]] = FIRST_LOCAL + local
+
+        votes[now] = _VOTES.take(choices.take(now), axis=0)
+        tally, voters = tally + np.bincount(choices.take(now), minlength=CHOICES) @ _VOTES, voters + len(now)
+    return choices
+
+
+def _edge_features(contrast: np.ndarray) -> np.ndarray:
+    """The means around a patch, and the direction of their slope as waves."""
+    pairs = (contrast[0::2] + contrast[1::2] >> 6).clip(-4096, 4096)
+    down, across = pairs[1] - pairs[0], pairs[3] - pairs[2]
+    strength = down * down + across * across + 64
+    cos, sin = 32 * (across * across - down * down) // strength, 64 * across * down // strength
+    return np.vstack([signed_log(contrast), cos, sin, cos * cos - sin * sin >> 5, cos * sin >> 4])

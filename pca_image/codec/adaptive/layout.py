@@ -1,0 +1,143 @@
+"""Codes how the blocks are cut into patches, and each patch's mean.
+
+A block's mean is coded first. Each cut then adds one number, the difference between its halves: an
+orthonormal (Haar) coordinate, so it takes the same step as every other coefficient.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec.adaptive.partition import (
+    AREA,
+    BLOCK,
+    DEEPEST,
+    DEPTH,
+    HALVE_WIDTH,
+    HALVES,
+    HEIGHT,
+    NODES,
+    WHOLE,
+    WIDTH,
+    CellMap,
+    Grid,
+)
+from pca_image.codec.adaptive.steps import Steps
+from pca_image.codec.container import require
+from pca_image.codec.entropy.coder import Coder
+from pca_image.codec.entropy.integers import code_signed, code_smooth_grid
+from pca_image.codec.entropy.network import feature_rows, log_scale, power_scale
+
+MEAN_UNIT = 4096  # Means steer the odds, so they are whole numbers: this many to a step.
+DETAIL_UNIT = np.array([math.isqrt(MEAN_UNIT**2 // int(area)) for area in AREA])
+LOG_SIDES = np.stack([log_scale(HEIGHT), log_scale(WIDTH)]) - 32
+FOLLOWER_DELAY = 2  # Later channels run this many depths behind the first, to learn from it.
+ROUNDING = 0.42
+
+# Half the difference between two halves, in 256ths of the ring's means: for each cut, by ring position.
+ACROSS, ALONG = 10, 20
+DETAIL_PREDICTION = np.array(
+    [
+        [0] * 8,
+        [ACROSS, ACROSS, -ACROSS, -ACROSS, ALONG, -ALONG, ALONG, -ALONG],
+        [ALONG, -ALONG, ALONG, -ALONG, ACROSS, ACROSS, -ACROSS, -ACROSS],
+    ]
+).T
+
+
+class Wanted(NamedTuple):
+    """The writer's tables, (blocks, NODES): the cuts, and the true means in steps."""
+
+    cuts: np.ndarray
+    means: np.ndarray
+
+
+@dataclass(frozen=True)
+class Layout:
+    grid: Grid
+    ids: np.ndarray  # The patches, rising.
+    means: np.ndarray  # By id, in MEAN_UNITs.
+    cells: CellMap
+
+
+def signed_log(differences: np.ndarray) -> np.ndarray:
+    """Differences of means as features: even steps near 0, even ratios further out."""
+    return np.sign(differences) * (log_scale((np.abs(differences) >> 6) + 4) - 16)
+
+
+def code_layout(coder: Coder, grid: Grid, steps: Steps, wanted: Wanted | None) -> Layout:
+    # Whole numbers of MEAN_UNITs, by channel, cut and node.
+    units = [power_scale(steps.at(BLOCK // side)) * DETAIL_UNIT for side in (BLOCK + 0 * AREA, HEIGHT, WIDTH)]
+    unit = np.maximum(np.stack(units, axis=1).astype(np.int64), 1)
+    means = np.zeros(grid.blocks * NODES, np.int64)
+    history = np.zeros(len(means), np.int8)  # The cut that made each patch, and the size of its detail.
+    coder.topic = "means"
+    means[::NODES] = _code_block_means(coder, grid, unit[:, WHOLE, 0], wanted)
+
+    cells, leaves = CellMap(grid), []
+    # First halves go before second halves, which then know their neighbours' cuts.
+    queue: list[list[np.ndarray]] = [[] for _ in range(2 * (DEEPEST + FOLLOWER_DELAY + 1))]
+    channel, top, left = grid.origins
+    first_turn = 2 * FOLLOWER_DELAY * (channel > 0) + (top + left) // BLOCK % 2
+    for turn in np.flatnonzero(np.bincount(first_turn)):
+        queue[turn].append(np.flatnonzero(first_turn == turn) * NODES)
+
+    for turn, waiting in enumerate(queue):
+        if not waiting or not len(ids := np.concatenate(waiting)):
+            continue
+        block, node = np.divmod(ids, NODES)
+        channel, around = grid.origins[0].take(block), cells.around(block, node)
+        contrast = means.take(around[:-1]) - means.take(ids)
+        features = _features(node, channel, around, contrast, history.take(ids), turn % 2)
+        coder.topic = "cuts"
+        cut = coder.choice("cut", features, wanted and wanted.cuts.take(ids))
+        leaves.append(ids[cut == WHOLE])
+        if not len(rows := np.flatnonzero(cut != WHOLE)):
+            continue
+
+        ids, block, node, cut = ids[rows], block[rows], node[rows], cut[rows]
+        half_nodes = HALVES[:, cut, node]
+        require(half_nodes.min() >= 0, "a patch is cut into a shape that does not exist")
+        halves = block * NODES + half_nodes
+        predicted = (DETAIL_PREDICTION.take(cut, axis=1) * contrast.take(rows, axis=1)).sum(axis=0) >> 8
+        step = unit[channel[rows], cut, node]
+        detail = None
+        if wanted:
+            first, second = wanted.means.take(halves)
+            exact = ((first - second) * (MEAN_UNIT / 2) - predicted) / step
+            detail = np.trunc(exact + np.copysign(ROUNDING, exact)).astype(np.int64)
+        extra = feature_rows(16 * (cut == HALVE_WIDTH), log_scale(4 * np.abs(predicted) // step + 1))
+        coder.topic = "means"
+        detail = code_signed(coder, coder.predict("detail", np.hstack([features[rows], extra[:, 1:]])), detail)
+        means[halves] = means.take(ids) + (predicted + detail * step) * np.array([[1], [-1]])
+        history[halves] = cut + 4 * np.minimum(log_scale(np.abs(detail) + 1) >> 1, 31)
+
+        cells.paint(halves.ravel())
+        for half, made in enumerate((halves[0], halves[1][grid.inside(block, half_nodes[1])])):
+            smallest = DEPTH.take(made % NODES) == DEEPEST
+            leaves.append(made[smallest])
+            queue[turn - turn % 2 + 2 + half].append(made[~smallest])
+    return Layout(grid, np.sort(np.concatenate(leaves)), means, cells)
+
+
+def _code_block_means(coder: Coder, grid: Grid, units: np.ndarray, wanted: Wanted | None) -> np.ndarray:
+    coded = []
+    for channel, unit in enumerate(units):
+        exact = None if wanted is None else wanted.means[:, 0].reshape(grid.shape)[channel] * (MEAN_UNIT / unit)
+        whole = None if exact is None else np.rint(exact).astype(np.int64)
+        coded.append(code_smooth_grid(coder, grid.shape[1:], whole) * unit)
+    return np.ravel(coded)
+
+
+def _features(
+    node: np.ndarray, channel: np.ndarray, around: np.ndarray, contrast: np.ndarray, history: np.ndarray, half: int
+) -> np.ndarray:
+    own = LOG_SIDES.take(node, axis=1)
+    others = LOG_SIDES.take(around % NODES, axis=1) - own[:, None]
+    sides = (others[:, 0:8:2] + others[:, 1:8:2]).reshape(8, -1)
+    steps_across = np.abs(signed_log(contrast[0::2] + contrast[1::2]))
+    steps_along = np.abs(signed_log(contrast[0::2] - contrast[1::2]))
+    flags = 16 * np.array([channel > 0, history & 1, history >> 1 & 1, np.full(len(node), half)])
+    return feature_rows(own, sides, others[:, 8], steps_across, steps_along, flags, history >> 1 & ~1)

@@ -1,0 +1,62 @@
+"""Local colour: in each square, a later channel follows the first one's detail with its own slope.
+
+Colour PCA leaves the channels uncorrelated over the whole image, but not within each object.
+"""
+
+import numpy as np
+
+from pca_image.codec.adaptive.layout import LOG_SIDES, Layout, signed_log
+from pca_image.codec.adaptive.partition import BLOCK, CELL, NODES
+from pca_image.codec.entropy.coder import Coder, Known
+from pca_image.codec.entropy.network import feature_rows
+from pca_image.codec.patches import enlarge, patch_sums
+
+SQUARE = 32
+_SIZES = np.array([1, 2, 3, 5, 7, 10, 14, 19, 26, 36])
+SLOPES = np.concatenate([-_SIZES[::-1], [0], _SIZES]).astype(np.float32) / 20
+LEVEL = len(_SIZES)  # A slope is stored as its index, less this.
+
+
+def detail_of(blocks: np.ndarray) -> np.ndarray:
+    """Blocks less the mean of each square."""
+    return blocks - enlarge(patch_sums(blocks, (SQUARE, SQUARE)) / SQUARE**2, (SQUARE, SQUARE))
+
+
+def add_local_colour(blocks: np.ndarray, slopes: np.ndarray) -> None:
+    """Adds the first channel's share to the other channels' blocks, in place.
+
+    `slopes` is (channels - 1, rows of squares, columns of squares); negated, it takes the share away.
+    """
+    if not slopes.any():
+        return
+    side = BLOCK // SQUARE
+    by_channel = blocks.reshape(len(slopes) + 1, -1, BLOCK, BLOCK)
+    detail = detail_of(by_channel[0]).reshape(-1, side, SQUARE, BLOCK)
+    for channel, grid in zip(by_channel[1:], slopes, strict=True):
+        by_block = grid.reshape(-1, side, grid.shape[1] // side, side).swapaxes(1, 2).reshape(-1, side, 1, side)
+        channel += (detail * SLOPES[by_block + LEVEL].repeat(SQUARE, axis=-1)).reshape(channel.shape)
+
+
+def code_slopes(coder: Coder, layout: Layout, wanted: Known) -> np.ndarray:
+    cells = (SQUARE // CELL // 2, SQUARE // CELL // 2)
+    ids = layout.cells.ids[:, 1::2, 1::2]
+    slopes = np.zeros((len(ids) - 1, ids.shape[1] // cells[0], ids.shape[2] // cells[1]), int)
+    if not slopes.size or not coder.number(1, None if wanted is None else wanted.any()):
+        return slopes
+    means = patch_sums(layout.means.take(ids), cells) // (cells[0] * cells[1])
+    fineness = patch_sums(LOG_SIDES.sum(axis=0).take(ids % NODES), cells) // (cells[0] * cells[1])
+    # Shading scales a colour, so its slope tends to be the ratio of its channels.
+    ratio = 64 * means[1:] // (np.abs(means[:1]) + 1)
+    fixed = np.broadcast_arrays(ratio, signed_log(means[1:] >> 2), fineness[:1], fineness[1:])
+    row, column = np.indices(slopes.shape)[1:]
+    turn_of = np.array([[0, 2], [3, 1]])[row % 2, column % 2]
+    for turn in range(4):
+        now, padded = turn_of == turn, np.pad(slopes, ((0, 0), (1, 1), (1, 1)))
+        channel, y, x = np.nonzero(now)
+        around = padded[channel, y + np.array([[0, 2, 1, 1, 0, 0, 2, 2]]).T, x + np.array([[1, 1, 0, 2, 0, 2, 0, 2]]).T]
+        groups = around.reshape(2, 4, -1)
+        summary = 4 * groups.sum(axis=1), 4 * np.abs(groups).sum(axis=1), 8 * (groups != 0).sum(axis=1)
+        turns = 16 * (np.arange(3)[:, None] < np.full(len(y), turn))
+        features = feature_rows(*summary, turns, 16 * (channel > 0), *(part[now] for part in fixed))
+        slopes[now] = coder.choice("slope", features, None if wanted is None else wanted[now] + LEVEL) - LEVEL
+    return slopes

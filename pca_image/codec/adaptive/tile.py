@@ -1,0 +1,167 @@
+"""A tile of the adaptive codec: its parts in the order that they are coded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pca_image.codec.adaptive.bases import Basis
+from pca_image.codec.adaptive.choices import (
+    BUILT_IN,
+    CHOICES,
+    KIND_OF,
+    WAVES,
+    BasisKey,
+    Fits,
+    basis_of,
+    code_choices,
+    code_fits,
+)
+from pca_image.codec.adaptive.layout import LOG_SIDES, MEAN_UNIT, Layout, Wanted, code_layout, signed_log
+from pca_image.codec.adaptive.partition import AREA, BLOCK, LEFT, NODES, SHAPE_INDEX, SHAPES, TOP, Grid
+from pca_image.codec.adaptive.slopes import code_slopes
+from pca_image.codec.adaptive.steps import Steps, code_steps
+from pca_image.codec.entropy.coder import Coder, Known
+from pca_image.codec.entropy.coefficients import PatchSet, Source, code_coefficients
+from pca_image.codec.entropy.network import feature_rows
+from pca_image.codec.model import Model
+
+
+class Run(NamedTuple):
+    """Patches that lie together in a tile's order and share a basis."""
+
+    key: BasisKey
+    basis: Basis
+    patches: slice
+
+
+@dataclass(frozen=True)
+class Patches:
+    """A tile's patches, sorted by shape, choice of basis, block and node. Each array has one entry a patch."""
+
+    layout: Layout
+    steps: Steps
+    block: np.ndarray
+    node: np.ndarray
+    mean: np.ndarray  # In steps.
+    contrast: np.ndarray  # (8, n): the means of the ring less the patch's own, in steps.
+    runs: list[Run]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return AREA.take(self.node)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each patch begins in the flat coefficients, and after them where the last one ends."""
+        return np.concatenate([[0], np.cumsum(self.sizes)])
+
+    @cached_property
+    def run_numbers(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.runs)), [run.patches.stop - run.patches.start for run in self.runs])
+
+
+@dataclass(frozen=True)
+class Tile:
+    patches: Patches
+    slopes: np.ndarray
+    fits: Fits
+    coefficients: np.ndarray  # Flat whole numbers: patch after patch, by rank.
+
+    def keep_first(self, k: int) -> None:
+        """Zeroes all but the first k coefficients of each patch."""
+        ranks = np.arange(len(self.coefficients)) - self.patches.starts[:-1].repeat(self.patches.sizes)
+        self.coefficients[ranks > k] = 0
+
+
+class Draft(Protocol):
+    """What the encoder has decided about a tile."""
+
+    steps: Steps
+    wanted: Wanted
+    slopes: np.ndarray
+    fits: Fits
+    choices: np.ndarray  # (blocks, NODES)
+
+    def coefficients(self, patches: Patches) -> Source: ...
+
+
+def code_tile(coder: Coder, grid: Grid, model: Model, draft: Draft | None) -> Tile:
+    known: Known = draft
+    coder.topic = "steps"
+    steps = code_steps(coder, grid, known and known.steps)
+    layout = code_layout(coder, grid, steps, known and known.wanted)
+    coder.topic = "slopes"
+    slopes = code_slopes(coder, layout, known and known.slopes)
+    fits = code_fits(coder, grid.channels, model, known and known.fits)
+
+    block, node = np.divmod(layout.ids, NODES)
+    channel = grid.origins[0].take(block)
+    number_of = np.empty(len(layout.means), np.int32)
+    number_of[layout.ids] = np.arange(len(node))
+    around = number_of.take(layout.cells.around(block, node))
+    mean = layout.means.take(layout.ids)
+    contrast = mean.take(around[:8]) - mean
+    wanted_choices = known and known.choices.take(layout.ids)
+    choice = code_choices(coder, model, fits, channel, node, around, contrast, wanted_choices)
+
+    order, runs = _sort_into_runs(channel, node, choice, fits, model)
+    block, node, channel, choice, mean = (part.take(order) for part in (block, node, channel, choice, mean))
+    contrast, new_number = contrast.take(order, axis=1), np.empty_like(order)
+    new_number[order] = np.arange(len(order))
+    around = new_number.take(around.take(order, axis=1))
+    in_steps = (part.astype(np.float32) / MEAN_UNIT for part in (mean, contrast))
+    patches = Patches(layout, steps, block, node, *in_steps, runs)  # type: ignore[call-arg, arg-type]
+
+    run = patches.run_numbers
+    is_sorted_fit = np.array([run.key in fits and fits[run.key].levels is not None for run in runs]).take(run)
+    patch_set = PatchSet(
+        scans=[run.basis.scan for run in runs],
+        scan=run,
+        place=(block * BLOCK + TOP.take(node)) * BLOCK + LEFT.take(node),
+        sheet_size=grid.blocks * BLOCK * BLOCK,
+        follower=channel > 0,
+        ring=around[:8],
+        guide=around[8],
+        hints=_hints(channel, node, choice, is_sorted_fit, around, contrast),
+        limit=patches.sizes,
+    )
+    coder.topic = "coefficients"
+    return Tile(patches, slopes, fits, code_coefficients(coder, patch_set, known and known.coefficients(patches)))
+
+
+def _sort_into_runs(
+    channel: np.ndarray, node: np.ndarray, choice: np.ndarray, fits: Fits, model: Model
+) -> tuple[np.ndarray, list[Run]]:
+    group = (SHAPE_INDEX.take(node) * CHOICES + choice).astype(np.uint16)
+    order = np.argsort(group, kind="stable")
+    changes = (np.diff(group.take(order)) != 0) | (np.diff(channel.take(order)) != 0)
+    edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(order)]
+    first = order[edges[:-1]]
+    shapes = [SHAPES[index] for index in SHAPE_INDEX[node[first]]]
+    keys = map(BasisKey, channel[first].tolist(), shapes, choice[first].tolist())
+    spans = map(slice, edges, edges[1:])
+    return order, [Run(key, basis_of(key, fits, model), span) for key, span in zip(keys, spans, strict=True)]
+
+
+def _hints(
+    channel: np.ndarray,
+    node: np.ndarray,
+    choice: np.ndarray,
+    is_sorted_fit: np.ndarray,
+    around: np.ndarray,
+    contrast: np.ndarray,
+) -> np.ndarray:
+    sides = LOG_SIDES.take(node, axis=1)
+    area = sides.sum(axis=0)
+    nearby_area = area.take(around)
+    jumps = np.abs(contrast)
+    return feature_rows(
+        sides,
+        16 * np.array([channel > 0, KIND_OF.take(choice) == BUILT_IN, is_sorted_fit, 0 * channel]),
+        2 * WAVES[:, :2].take(choice, axis=0).T,
+        signed_log(np.array([jumps[:4].sum(axis=0), jumps[4:].sum(axis=0)])),
+        (nearby_area[:8].sum(axis=0) >> 3) - area,
+        nearby_area[8] - area,
+    )[:, 1:].astype(np.int8, order="C")

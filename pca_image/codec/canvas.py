@@ -1,0 +1,113 @@
+"""Turns decoded tiles into the final pixels. The encoder measures its PSNR on the same canvas."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec import exact, samples, textbook
+from pca_image.codec.adaptive.partition import CELL
+from pca_image.codec.adaptive.restoration import REACH, describe_cells, restore
+from pca_image.codec.adaptive.slopes import add_local_colour
+from pca_image.codec.adaptive.tile import Tile
+from pca_image.codec.adaptive.transform import rebuild
+from pca_image.codec.colour import mix
+from pca_image.codec.container import Header
+from pca_image.codec.model import Model
+from pca_image.codec.tiles import Window, Workers, size_of, windows
+
+
+class Seam(NamedTuple):
+    """The unrestored strip on both sides of a border between tiles, and the middle of it."""
+
+    strip: Window
+    middle: Window
+    planes: np.ndarray
+    cells: np.ndarray
+
+
+class Canvas:
+    """Tiles may be painted in any order and from several threads; `finish` then gives the pixels."""
+
+    def __init__(self, header: Header, axes: np.ndarray, model: Model) -> None:
+        self._header, self._model = header, model
+        self._to_bands = axes.T * np.float32(header.step)
+        self._pixels = np.empty(header.shape, header.dtype)
+        self._colour, self._alpha = samples.split_alpha(self._pixels, header.alpha)
+        # Restoration has to see across a border, so borders are restored again once both sides are known.
+        self._seams = [
+            self._seam(axis, border)
+            for axis in range(2 if header.restoration else 0)
+            for border in range(header.tile[axis], header.shape[axis], header.tile[axis])
+        ]
+
+    def paint_textbook(
+        self, window: Window, scores: list[np.ndarray], bases: list[textbook.StoredBasis], k: int | None = None
+    ) -> None:
+        self._write(window, textbook.rebuild(scores, bases, size_of(window), k))
+
+    def paint_adaptive(self, window: Window, tile: Tile, k: int | None = None) -> None:
+        """Uses up the tile's coefficients."""
+        if k is not None:
+            tile.keep_first(k)
+        cells = describe_cells(tile) if self._header.restoration else None
+        planes = unrestored_planes(tile)
+        if cells is not None:
+            for seam in self._seams:
+                _copy_overlap(planes, window, seam.planes, seam.strip)
+                _copy_overlap(cells, _in_cells(window), seam.cells, _in_cells(seam.strip))
+            restore(planes, cells, self._model, self._header.restoration)
+        self._write(window, planes)
+
+    def finish(self, workers: Workers, alphas: list[bytes], outliers: list[bytes]) -> np.ndarray:
+        across = [seam for seam in self._seams if size_of(seam.strip)[1] == self._header.width]
+        # Seams that cross share pixels, so they take turns: the result must not depend on timing.
+        for seams in across, [seam for seam in self._seams if size_of(seam.strip)[1] != self._header.width]:
+            workers.map(self._mend, seams, counted=False)
+        for window, data in zip(windows(self._header), outliers, strict=False):
+            exact.unpack_outliers(data, self._colour[window])
+        if self._alpha is not None:
+            for window, data in zip(windows(self._header), alphas, strict=True):
+                self._alpha[window] = exact.unpack_alpha(data, size_of(window), self._header.dtype)
+        return self._pixels
+
+    def _write(self, window: Window, planes: np.ndarray) -> None:
+        samples.from_planes(mix(self._to_bands, planes), self._header, self._colour[window])
+
+    def _seam(self, axis: int, border: int) -> Seam:
+        def around(margin: int) -> Window:
+            spans = [slice(0, size) for size in self._header.shape[:2]]
+            spans[axis] = slice(border - margin, min(border + margin, spans[axis].stop))
+            return spans[0], spans[1]
+
+        strip, channels = around(2 * REACH), self._header.colour_channels
+        planes = np.empty((channels, *size_of(strip)), np.float32)
+        return Seam(strip, around(REACH), planes, np.empty((4, channels, *size_of(_in_cells(strip))), np.float32))
+
+    def _mend(self, seam: Seam) -> None:
+        restore(seam.planes, seam.cells, self._model, self._header.restoration)
+        self._write(seam.middle, seam.planes[:, *_within(seam.middle, seam.strip)])
+
+
+def unrestored_planes(tile: Tile) -> np.ndarray:
+    """(channels, H, W) in steps. Uses up the tile's coefficients."""
+    blocks = rebuild(tile.coefficients, tile.patches)
+    add_local_colour(blocks, tile.slopes)
+    return tile.patches.layout.grid.from_blocks(blocks)
+
+
+def _in_cells(window: Window) -> Window:
+    rows, columns = (slice(span.start // CELL, -(-span.stop // CELL)) for span in window)
+    return rows, columns
+
+
+def _within(part: Window, whole: Window) -> Window:
+    rows, columns = (slice(p.start - w.start, p.stop - w.start) for p, w in zip(part, whole, strict=True))
+    return rows, columns
+
+
+def _copy_overlap(source: np.ndarray, source_at: Window, target: np.ndarray, target_at: Window) -> None:
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(source_at, target_at, strict=True)
+    )
+    if min(size_of((rows, columns))) > 0:
+        target[..., *_within((rows, columns), target_at)] = source[..., *_within((rows, columns), source_at)]

@@ -1,0 +1,158 @@
+"""What a file holds, and where its bytes went."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pca_image.codec import container
+from pca_image.codec.adaptive.choices import BasisKey
+from pca_image.codec.decoder import StoredImage
+from pca_image.codec.entropy.coder import Known, Prediction, Reader, code_lengths
+from pca_image.codec.entropy.coefficients import last_ranks
+from pca_image.codec.entropy.network import Network
+from pca_image.codec.patches import grid_of
+from pca_image.codec.tiles import one_blas_thread, size_of
+from pca_image.limits import MAX_PIXELS
+
+_PATCH_FIELDS = ["channel", "top", "left", "height", "width", "k", "basis", "fitted"]
+_PATCH_TYPE = np.dtype([(name, bool if name == "fitted" else np.int32) for name in _PATCH_FIELDS])
+
+
+class CountingReader(Reader):
+    """Adds up the bits that each topic takes."""
+
+    def __init__(self, networks: Mapping[str, Network], data: bytes) -> None:
+        super().__init__(networks, data)
+        self.bits: dict[object, float] = defaultdict(float)
+
+    def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
+        symbols = super().symbols(prediction, symbols)
+        self.bits[self.topic] += float(code_lengths(prediction.odds, symbols).sum())
+        return symbols
+
+    def uniform(self, sizes: np.ndarray, values: Known) -> np.ndarray:
+        self.bits[self.topic] += float(np.log2(sizes).sum())
+        return super().uniform(sizes, values)
+
+
+def describe(data: bytes, max_pixels: int = MAX_PIXELS, details: bool = True) -> dict[str, Any]:
+    """What `info` shows. Without `details`, a textbook file's coefficients are not read."""
+    file = StoredImage(data, max_pixels)
+    header = file.header
+    size = {tag: sum(map(len, payloads)) for tag, payloads in file.sections.items()}
+    totals: dict[tuple, Counter] = defaultdict(Counter)  # By channel, height, width and whether fitted.
+    side_bits: Counter = Counter()
+    for index in range(len(file.windows) if details or not header.textbook else 0):
+        patches, bits = _read_patches(file, index)
+        _add_patches(totals, patches)
+        for topic, count in bits.items():
+            if isinstance(topic, BasisKey):
+                totals[topic.channel, *topic.shape, True]["bits"] += count
+            side_bits["bases" if isinstance(topic, BasisKey) else topic] += count  # type: ignore[assignment]
+    if header.textbook:
+        vectors = [len(basis.vector_numbers) + 1 for basis in file.bases]
+        for (channel, *_), total in totals.items():
+            total["bits"] = 8 * size[container.BASES] * vectors[channel] // sum(vectors)
+
+    patch_bases = round(side_bits["bases"] / 8)
+    layout = round(sum(side_bits[topic] for topic in ("steps", "cuts", "slopes", "choices")) / 8)
+    split = {
+        "bases": size[container.COLOUR] + size[container.BASES] + patch_bases,
+        "layout": layout,
+        "coefficients": size[container.TILE] - patch_bases - layout,
+        "exact": size[container.ALPHA] + size[container.OUTLIERS],
+        "metadata": len(header.metadata),
+    }
+    split = {name: count for name, count in split.items() if count or name not in ("layout", "exact")}
+    return {
+        "format_version": container.VERSION,
+        "mode": "textbook" if header.textbook else "adaptive",
+        "model": header.model,
+        "step": header.step,
+        "tiles": len(file.windows),
+        "bytes": {"header": len(data) - sum(split.values()), **split},
+        "channel_details": [_channel(totals, channel) for channel in range(header.colour_channels) if totals],
+    }
+
+
+def patch_map(data: bytes) -> np.recarray:
+    """A row for each patch: channel, top, left, height, width, k, and whether its basis is fitted."""
+    file = StoredImage(data)
+    return np.concatenate([_read_patches(file, index)[0] for index in range(len(file.windows))]).view(np.recarray)
+
+
+def textbook_parts(data: bytes) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
+    """The colour axes, and for each channel its mean patch, components and coefficients (patches, k)."""
+    file = StoredImage(data)
+    header, shape = file.header, file.bases[0].shape
+    grid = grid_of((header.height, header.width), shape)
+    scores = [np.zeros((*grid, len(basis.components)), np.float32) for basis in file.bases]
+    for index, window in enumerate(file.windows):
+        (rows, columns), top, left = grid_of(size_of(window), shape), *(w.start // s for w, s in zip(window, shape, strict=True))
+        for whole, part in zip(scores, file.scores(index), strict=True):
+            whole[top : top + rows, left : left + columns] = part.reshape(rows, columns, whole.shape[2])
+    return file.axes, [
+        (basis.mean * header.step, basis.components, whole.reshape(grid[0] * grid[1], -1) * header.step)
+        for basis, whole in zip(file.bases, scores, strict=True)
+    ]
+
+
+def _read_patches(file: StoredImage, index: int) -> tuple[np.ndarray, dict[object, float]]:
+    window, bits = file.windows[index], {}
+    with one_blas_thread():
+        if shape := file.header.patch:
+            scores = file.scores(index)
+            channel, row, column = np.indices((len(scores), *grid_of(size_of(window), shape))).reshape(3, -1)
+            top, left = row * shape[0], column * shape[1]
+            k = np.concatenate([((part != 0) * np.arange(1, part.shape[1] + 1)).max(1, initial=0) for part in scores])
+            columns: tuple = channel, top + window[0].start, left + window[1].start, *shape, k, 0, True
+        else:
+            reader = CountingReader(file.model.networks, file.sections[container.TILE][index])
+            tile, bits = file.tile(index, reader), reader.bits
+            patches = tile.patches
+            channel, top, left = patches.layout.grid.locate(patches.block, patches.node)
+            by_run = np.array([(*run.key.shape, run.key.choice, run.key in tile.fits) for run in patches.runs])
+            height, width, choice, fitted = by_run[patches.run_numbers].T
+            k = last_ranks(tile.coefficients, patches.sizes)
+            basis = choice + fitted * (index << 8)  # Each tile has fitted bases of its own.
+            columns = channel, top + window[0].start, left + window[1].start, height, width, k, basis, fitted
+    return np.rec.fromarrays(np.broadcast_arrays(*columns), dtype=_PATCH_TYPE), bits
+
+
+def _add_patches(totals: dict[tuple, Counter], patches: np.ndarray) -> None:
+    kinds = patches[["channel", "height", "width", "fitted", "basis"]]
+    starts = np.flatnonzero(np.concatenate([[True], kinds[1:] != kinds[:-1]]))
+    for start, stop in zip(starts, [*starts[1:], len(patches)], strict=True):
+        *key, basis = kinds[start].tolist()
+        k = int(patches["k"][start:stop].sum())
+        totals[tuple(key)].update({"patches": int(stop - start), "k": k, ("basis", basis): 1})
+
+
+def _channel(totals: dict[tuple, Counter], channel: int) -> dict[str, Any]:
+    shapes = sorted({key[1:3] for key in totals if key[0] == channel}, key=lambda s: (-s[0] * s[1], s))
+    sizes, whole = [], Counter()  # type: ignore[var-annotated]
+    for shape in shapes:
+        kinds = {
+            kind: totals[channel, *shape, fitted]
+            for kind, fitted in (("fitted", True), ("built in", False))
+            if (channel, *shape, fitted) in totals
+        }
+        both = sum(kinds.values(), Counter())
+        whole += both
+        bases = [
+            {
+                "kind": kind,
+                "bases": sum(isinstance(name, tuple) for name in total),
+                "patches": total["patches"],
+                "bytes": round(total["bits"] / 8),
+            }
+            for kind, total in kinds.items()
+        ]
+        sizes.append({"patch": f"{shape[0]}x{shape[1]}", "patches": both["patches"], "mean_k": _mean_k(both), "bases": bases})
+    return {"mean_k": _mean_k(whole), "patch_sizes": sizes}
+
+
+def _mean_k(total: Counter) -> float:
+    return total["k"] / max(total["patches"], 1)

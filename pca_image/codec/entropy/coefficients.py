@@ -1,0 +1,193 @@
+"""Codes the top-k coefficients of many patches at once.
+
+A pass takes one band of components from every patch that has not ended, so no Python loop runs for
+each patch or symbol. Passes rise in frequency, and so a coefficient's odds can follow the lower
+components of its own patch and the state of the patches around it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pca_image.codec.entropy.coder import Coder
+from pca_image.codec.entropy.integers import code_remainders, code_signs, tokens_of
+from pca_image.codec.entropy.network import log_scale
+from pca_image.codec.patches import Shape, frequencies
+
+# Coded tokens are noted on a sheet, each at its patch's place plus its component's frequency.
+SHEET_WIDTH = 64
+LARGEST_PATCH = SHEET_WIDTH * SHEET_WIDTH
+_NEARBY = [(0, -1), (-1, 0), (-1, -1), (0, -2), (-2, 0), (-1, 1), (1, -1), (0, 1), (1, 0), (-1, -2), (-2, -1), (1, 1)]
+_NEARBY_OFFSETS = np.array([down * SHEET_WIDTH + across for down, across in _NEARBY])[:, None]
+_SHEET_MARGIN = 3 * SHEET_WIDTH
+
+BAND_GROWTH = 5  # A band is a fifth as wide as all that came before it.
+FOLLOWER_DELAY = 3  # Later channels run this many passes behind the first, to learn from it.
+HINTS = 12
+
+# A patch's state is running means of its bands' tokens, in 256ths. These are their shares of 8.
+#                   last fast slow across down started alive zeros
+_KEPT = np.array([0, 4, 7, 6, 6, 6, 0, 8], np.float32) / 8
+_ENDED = np.array([0, 0, 0, 0, 0, 256, 0, 0], np.float32)
+STATE = len(_KEPT)
+PATCH_FEATURES = 2 + HINTS + 3 * STATE
+VALUE_FEATURES = PATCH_FEATURES + 4 + len(_NEARBY)
+
+
+class Scan(NamedTuple):
+    """For each component of a basis, by rank: its place on the sheet, and four features."""
+
+    places: np.ndarray
+    features: np.ndarray
+
+
+def scan_of(shape: Shape, slots: np.ndarray) -> Scan:
+    """The scan of a basis whose component of rank r is most like cosine function `slots[r]`."""
+    down, across = (index[slots] for index in frequencies(shape))
+    vertical, horizontal = down * (64 // shape[0]), across * (64 // shape[1])
+    lean = 64 * horizontal // np.maximum(vertical + horizontal, 1) - 32
+    rank = log_scale(np.arange(1, len(slots) + 1))
+    features = lean, log_scale(down + 1), log_scale(across + 1), rank
+    return Scan(down * SHEET_WIDTH + across, np.stack(features, axis=1).astype(np.int8))
+
+
+@dataclass(frozen=True)
+class PatchSet:
+    """What both sides know of n patches before their coefficients are coded.
+
+    Coefficients lie in one flat array, patch after patch and by rank. Rank 0 is coded elsewhere.
+    """
+
+    scans: Sequence[Scan]
+    scan: np.ndarray  # (n,) index into `scans`
+    place: np.ndarray  # (n,) top left corner on the sheet
+    sheet_size: int
+    follower: np.ndarray  # (n,) 1 outside the first channel
+    ring: np.ndarray  # (8, n) the patches around each
+    guide: np.ndarray  # (n,) the patch of the first channel at each one's centre
+    hints: np.ndarray  # (n, HINTS) features that hold for the whole patch
+    limit: np.ndarray  # (n,) ranks from this one on are not coded
+
+
+class Source(Protocol):
+    """The writer's coefficients. It may round them only once it sees their odds."""
+
+    @property
+    def counts(self) -> np.ndarray:
+        """(n,) the rank of each patch's last coefficient that is not zero, or 0."""
+
+    @property
+    def values(self) -> np.ndarray:
+        """The flat coefficients, for their signs."""
+
+    def magnitudes(self, index: np.ndarray, odds: np.ndarray) -> np.ndarray: ...
+
+
+@cache
+def band_edges() -> np.ndarray:
+    """(passes + 1, 26): the rank at which each pass starts, by 2 log2(patch size) + follower."""
+    edges = [1]
+    while edges[-1] < LARGEST_PATCH:
+        edges.append(min(edges[-1] + max(edges[-1] // BAND_GROWTH, 1), LARGEST_PATCH))
+    first = np.array(edges + [LARGEST_PATCH] * FOLLOWER_DELAY)
+    both = np.stack([first, np.array([1] * FOLLOWER_DELAY + edges)], axis=1)
+    return np.maximum(np.hstack([both >> 12 - size_bits for size_bits in range(13)]), 1)
+
+
+def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) -> np.ndarray:
+    """Returns the flat whole-number coefficients as float32, with 0 at each patch's rank 0."""
+    places, component_features = (np.concatenate(part) for part in zip(*patches.scans, strict=True))
+    scan_sizes = np.array([len(scan.places) for scan in patches.scans])
+    sizes = scan_sizes[patches.scan]
+    first_value = np.cumsum(sizes) - sizes
+    first_component = (np.cumsum(scan_sizes) - scan_sizes)[patches.scan]
+    schedule = 2 * (log_scale(sizes) >> 3) + patches.follower
+    corner = patches.place + _SHEET_MARGIN
+
+    sheet = np.zeros(patches.sheet_size + 2 * _SHEET_MARGIN, np.int8)
+    state = np.zeros((len(sizes), STATE), np.float32)
+    coded = []
+    going = patches.limit > 1
+    for starts, ends in zip(band_edges()[:-1], band_edges()[1:], strict=True):
+        live = np.flatnonzero(going & (ends > starts).take(schedule))
+        if not len(live):
+            continue
+        start = starts.take(schedule.take(live))
+        features = _patch_features(patches, state, live, start)
+
+        # A patch ends on a coefficient that is not zero, so it is not asked after an empty band.
+        asked = np.flatnonzero(state[:, -1].take(live) == 0)
+        more = None if source is None else source.counts.take(live.take(asked)) >= start.take(asked)
+        more = coder.choice("more", features.take(asked, axis=0)[:, :PATCH_FEATURES], more)
+        ended = live.take(asked[more == 0])
+        going[ended], state[ended] = False, _ENDED
+        rows = np.flatnonzero(going.take(live))
+        if not len(rows):
+            continue
+        live, start = live.take(rows), start.take(rows)
+
+        limit = patches.limit.take(live)
+        widths = np.minimum(ends.take(schedule.take(live)), limit) - start
+        going[live] = start + widths < limit
+        firsts = np.cumsum(widths) - widths
+        owner = np.repeat(np.arange(len(live)), widths)
+        rank = (start - firsts).take(owner) + np.arange(len(owner))
+        component = first_component.take(live).take(owner) + rank
+        place = corner.take(live).take(owner) + places.take(component)
+        index = first_value.take(live).take(owner) + rank
+
+        features = features.take(rows.take(owner), axis=0)
+        own = component_features.take(component, axis=0)
+        features[:, PATCH_FEATURES : PATCH_FEATURES + 4] = own
+        features[:, PATCH_FEATURES + 4 :] = sheet.take(place + _NEARBY_OFFSETS).T
+        prediction = coder.predict("token", features)
+        magnitudes = None if source is None else source.magnitudes(index, prediction.odds)
+        tokens = coder.symbols(prediction, None if source is None else tokens_of(magnitudes))
+
+        sheet[place] = 7 * tokens + 7  # 0 stays free to mean "not coded yet".
+        state[live] = _next_state(state.take(live, axis=0), tokens, own[:, 0], firsts, widths)
+        kept = np.flatnonzero(tokens != 0)
+        coded.append((index.take(kept), tokens.take(kept), (tokens if source is None else magnitudes).take(kept)))
+
+    values = np.zeros(sizes.sum(), np.float32)
+    if coded:
+        index, tokens, magnitudes = (np.concatenate(part) for part in zip(*coded, strict=True))
+        magnitudes = code_remainders(coder, tokens, None if source is None else magnitudes)
+        values[index] = code_signs(coder, magnitudes, None if source is None else source.values.take(index))
+    return values
+
+
+def _patch_features(patches: PatchSet, state: np.ndarray, live: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """(live, VALUE_FEATURES), with the columns for single coefficients left open."""
+    around = state.take(patches.ring.take(live, axis=1), axis=0).sum(axis=0) / 8
+    states = np.hstack([state.take(live, axis=0), around, state.take(patches.guide.take(live), axis=0)])
+    features = np.empty((len(live), VALUE_FEATURES), np.int8)
+    features[:, 0] = 16
+    features[:, 1] = log_scale(start)
+    features[:, 2 : 2 + HINTS] = patches.hints.take(live, axis=0)
+    features[:, 2 + HINTS : PATCH_FEATURES] = log_scale(states + 8) - 24
+    return features
+
+
+def _next_state(
+    state: np.ndarray, tokens: np.ndarray, lean: np.ndarray, firsts: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    total, leaning = np.add.reduceat(tokens, firsts), np.add.reduceat(tokens * lean, firsts)
+    mean, tilt = 256 * total // widths, 8 * leaning // widths
+    news = np.zeros_like(state)
+    news[:, :3] = mean[:, None]
+    news[:, 3], news[:, 4] = np.maximum(mean + tilt, 0), np.maximum(mean - tilt, 0)
+    news[:, 5:7] = 256
+    state = np.floor(state * _KEPT + news * (1 - _KEPT))
+    state[:, -1] = (state[:, -1] + 16) * (total == 0)
+    return state
+
+
+def last_ranks(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Each patch's k: the rank of its last coefficient that is not zero, or 0."""
+    ends = np.cumsum(sizes)
+    nonzero = np.concatenate([[0], np.flatnonzero(values != 0)])
+    return np.maximum(nonzero[np.searchsorted(nonzero, ends) - 1] - (ends - sizes), 0)

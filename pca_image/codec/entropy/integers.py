@@ -1,0 +1,115 @@
+"""Whole numbers of any size: a token with modelled odds, then plain bits for the rest and the sign."""
+
+import numpy as np
+
+from pca_image.codec.entropy.coder import Coder, Known, Prediction, code_lengths
+from pca_image.codec.entropy.network import power_scale
+
+# A token stands for 2**bits magnitudes. The last one is an escape, for every larger magnitude.
+TOKEN_BITS = np.array([0, 0, 0, 0, 0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 7, 0])
+TOKEN_START = np.cumsum(1 << TOKEN_BITS) - (1 << TOKEN_BITS)
+TOKENS = len(TOKEN_BITS)
+ESCAPE = TOKENS - 1
+FIRST_WIDE_TOKEN = int(np.argmax(TOKEN_BITS > 0))
+LONGEST_ESCAPE_BITS = 30
+_TOKEN_OF = np.repeat(np.arange(TOKENS, dtype=np.int32), 1 << TOKEN_BITS)
+
+# For lists that no network knows: geometric odds, from steep to flat, of which the writer names one.
+_DECAY_RATES = np.array([2048, 1280, 896, 640, 448, 320, 224, 160, 112, 72, 48, 32, 16, 8, 3, 0])
+_DECAY = _DECAY_RATES[:, None] * (2 * TOKEN_START + (1 << TOKEN_BITS) - 1) >> 6
+_GEOMETRIC_ODDS = power_scale(np.maximum(8 * TOKEN_BITS - _DECAY, -160))
+_GEOMETRIC_ODDS[-1, ESCAPE] = 1024
+
+
+def tokens_of(magnitudes: np.ndarray) -> np.ndarray:
+    return _TOKEN_OF.take(magnitudes, mode="clip")
+
+
+def code_remainders(coder: Coder, tokens: np.ndarray, magnitudes: Known) -> np.ndarray:
+    """Codes what the tokens leave open, and returns the magnitudes."""
+    result = tokens.astype(np.int64)
+    wide = np.flatnonzero(tokens >= FIRST_WIDE_TOKEN)
+    if not len(wide):
+        return result
+    start, bits = TOKEN_START[tokens[wide]], TOKEN_BITS[tokens[wide]]
+    rest = None if magnitudes is None else magnitudes[wide] - start
+    escaped = np.flatnonzero(bits == 0)
+    if len(escaped):
+        length = None if rest is None else np.frexp(rest[escaped] + 1)[1] - 1
+        bits[escaped] = coder.uniform(np.full(len(escaped), LONGEST_ESCAPE_BITS + 1), length)
+        start[escaped] += (1 << bits[escaped]) - 1
+        rest = None if magnitudes is None else magnitudes[wide] - start
+    result[wide] = start + _code_bits(coder, bits, rest)
+    return result
+
+
+def code_signs(coder: Coder, magnitudes: np.ndarray, values: Known) -> np.ndarray:
+    """Codes one bit for each magnitude but zero, eight to a symbol, and returns the signed values."""
+    signed = np.flatnonzero(magnitudes != 0)
+    if len(signed):
+        sizes = np.full(-(-len(signed) // 8), 256)
+        sizes[-1] >>= -len(signed) % 8
+        packed = None if values is None else np.packbits(values[signed] < 0, bitorder="little")
+        negative = np.unpackbits(coder.uniform(sizes, packed).astype(np.uint8), bitorder="little")
+        magnitudes[signed] *= 1 - 2 * negative[: len(signed)].view(np.int8)
+    return magnitudes
+
+
+def code_signed(coder: Coder, prediction: Prediction, values: Known) -> np.ndarray:
+    """Codes one signed number for each row of token odds."""
+    magnitudes = None if values is None else np.abs(values)
+    tokens = coder.symbols(prediction, None if values is None else tokens_of(magnitudes))
+    return code_signs(coder, code_remainders(coder, tokens, magnitudes), values)
+
+
+def code_list(coder: Coder, count: int, values: Known) -> np.ndarray:
+    """Codes `count` numbers that are not negative, and most often small."""
+    if count == 0:
+        return np.zeros(0, np.int64)
+    tokens = None if values is None else tokens_of(values)
+    best = None if tokens is None else np.argmin(_list_lengths(tokens))
+    odds = _GEOMETRIC_ODDS[[coder.number(len(_DECAY_RATES) - 1, best)]].repeat(count, axis=0)
+    return code_remainders(coder, coder.symbols(Prediction(odds), tokens), values)
+
+
+def code_signed_list(coder: Coder, count: int, values: Known) -> np.ndarray:
+    return code_signs(coder, code_list(coder, count, None if values is None else np.abs(values)), values)
+
+
+def code_smooth_grid(coder: Coder, shape: tuple[int, int], values: Known) -> np.ndarray:
+    """Codes a grid by differences: along each row, and between rows where the writer finds it shorter."""
+    between_rows = residuals = None
+    if values is not None:
+        along = np.diff(values, axis=1, prepend=0)
+        both = np.diff(along, axis=0, prepend=0)
+        along[:, 0] = both[:, 0]
+        between_rows = np.log1p(np.abs(both)).sum() < np.log1p(np.abs(along)).sum()
+        residuals = (both if between_rows else along).ravel()
+    summed_columns = shape[1] if coder.number(1, between_rows) else 1
+    # The first value has no neighbour, and would spoil the odds of the small ones after it.
+    parts = (None, None) if residuals is None else np.split(residuals, [1])
+    counts = 1, shape[0] * shape[1] - 1
+    coded = [code_signed_list(coder, count, part) for count, part in zip(counts, parts, strict=True)]
+    grid = np.concatenate(coded).reshape(shape)
+    grid[:, :summed_columns] = grid[:, :summed_columns].cumsum(axis=0)
+    return grid.cumsum(axis=1)
+
+
+def _code_bits(coder: Coder, bits: np.ndarray, values: Known) -> np.ndarray:
+    """Codes values of up to 32 bits, the low 16 bits of all of them first."""
+    result = np.zeros(len(bits), np.int64)
+    for shift in (0, 16):
+        if len(some := np.flatnonzero(bits > shift)):
+            part = None if values is None else values[some] >> shift & 0xFFFF
+            result[some] += coder.uniform(1 << np.minimum(bits[some] - shift, 16), part).astype(np.int64) << shift
+    return result
+
+
+_TOKEN_LENGTHS = np.array(
+    [code_lengths(_GEOMETRIC_ODDS, np.full(len(_DECAY_RATES), token)) for token in range(TOKENS)]
+)
+
+
+def _list_lengths(tokens: np.ndarray) -> np.ndarray:
+    """The bits that the tokens take under each geometric table."""
+    return np.bincount(tokens, minlength=TOKENS) @ _TOKEN_LENGTHS

@@ -1,0 +1,73 @@
+"""Codes a regular grid of coefficient vectors, as textbook PCA makes them, with the patch coder."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from pca_image.codec.entropy.coder import Coder, Known
+from pca_image.codec.entropy.coefficients import (
+    HINTS,
+    SHEET_WIDTH,
+    PatchSet,
+    Scan,
+    code_coefficients,
+    last_ranks,
+    scan_of,
+)
+from pca_image.codec.entropy.network import log_scale
+from pca_image.codec.patches import Shape
+
+_RING = np.array([(-1, 0), (-1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (0, 1), (1, 1)])
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Coefficients that are whole numbers already."""
+
+    values: np.ndarray
+    counts: np.ndarray
+
+    def magnitudes(self, index: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        return np.abs(self.values.take(index)).astype(np.int64)
+
+
+def square_side(components: int) -> int:
+    """A vector is coded as the smallest square patch that has room for it."""
+    return 1 << max((components - 1).bit_length() + 1 >> 1, 1)
+
+
+def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -> list[np.ndarray]:
+    """Codes, for each channel, whole numbers (patches, counts[channel]), all but their first column."""
+    patches, side = grid[0] * grid[1], square_side(max(counts))
+    channel, row, column = np.indices((len(counts), *grid)).reshape(3, -1)
+    ring_rows, ring_columns = (row + _RING[:, :1]).clip(0, grid[0] - 1), (column + _RING[:, 1:]).clip(0, grid[1] - 1)
+    sheet_row, sheet_column = np.divmod(np.arange(len(channel)), SHEET_WIDTH // side)
+    hints = np.zeros((len(channel), HINTS), np.int8)
+    hints[:, :2] = log_scale(np.array(side)) - 32
+    hints[:, 2], hints[:, 5] = 16 * (channel > 0), 16
+    hints[:, 6] = log_scale(np.maximum(counts, 1)).take(channel)
+    patch_set = PatchSet(
+        scans=[_square_scan(side)],
+        scan=np.zeros(len(channel), int),
+        place=(sheet_row * SHEET_WIDTH + sheet_column) * side,
+        sheet_size=(sheet_row[-1] + 1) * side * SHEET_WIDTH,
+        follower=channel > 0,
+        ring=channel * patches + ring_rows * grid[1] + ring_columns,
+        guide=row * grid[1] + column,
+        hints=hints,
+        limit=np.repeat(counts, patches),
+    )
+    source = None
+    if vectors:
+        flat = np.zeros((len(counts), patches, side * side), np.float32)
+        for padded, values in zip(flat, vectors, strict=True):
+            padded[:, 1 : values.shape[1]] = values[:, 1:]
+        source = Exact(flat.ravel(), last_ranks(flat.ravel(), np.full(len(channel), side * side)))
+    coded = code_coefficients(coder, patch_set, source).reshape(len(counts), patches, -1)
+    return [values[:, :count] for values, count in zip(coded, counts, strict=True)]
+
+
+@cache
+def _square_scan(side: int) -> Scan:
+    return scan_of((side, side), np.arange(side * side))

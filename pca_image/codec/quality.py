@@ -1,0 +1,10 @@
+"""The quality scale."""
+
+import numpy as np
+
+_QUALITIES, _STEPS = (1, 75, 100), (200, 12.5, 2)
+
+
+def step_of(quality: float) -> float:
+    """The quantiser's step, in 255ths of the image's range. Equal changes of quality give equal ratios."""
+    return float(np.exp(np.interp(quality, _QUALITIES, np.log(_STEPS))))

@@ -1,0 +1,1 @@
+"""The choices that only the encoder makes. The decoder imports nothing from here."""

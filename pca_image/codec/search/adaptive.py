@@ -1,0 +1,73 @@
+"""The adaptive encoder over a whole image."""
+
+import numpy as np
+
+from pca_image.codec import container
+from pca_image.codec.adaptive.partition import HEIGHT, WIDTH
+from pca_image.codec.adaptive.tile import Tile, code_tile
+from pca_image.codec.canvas import Canvas
+from pca_image.codec.entropy.coder import Writer
+from pca_image.codec.model import Model
+from pca_image.codec.options import Options
+from pca_image.codec.search.image import Image
+from pca_image.codec.search.plan import PlannedTile, make_plan
+from pca_image.codec.tiles import Workers, windows
+
+
+class AdaptiveEncoder:
+    new_writer = Writer
+
+    def __init__(self, image: Image, options: Options, model: Model, workers: Workers) -> None:
+        self._image, self._options, self._model, self._workers = image, options, model, workers
+        self._windows = windows(image.header)
+        self.forget_analysis()
+
+    def forget_analysis(self) -> None:
+        """Makes the next `write` plan every tile afresh, for its own step."""
+        self._plans: list = [None] * len(self._windows)
+
+    def write(self, step: float, canvas: Canvas | None) -> tuple[list[container.Section], float]:
+        """The tiles' sections. With a canvas, it paints them too and measures the retained variance."""
+
+        def write_tile(index: int) -> tuple[bytes, np.ndarray | None]:
+            window = self._windows[index]
+            planes = self._image.planes(window, step)
+            plan = self._plans[index] = self._plans[index] or make_plan(planes.copy(), self._options, self._model)
+            moments = None if canvas is None else _moments(planes)
+            writer, draft = self.new_writer(self._model.networks), PlannedTile(planes, plan)
+            tile = code_tile(writer, plan.grid, self._model, draft)
+            if canvas is not None and moments is not None:
+                moments[-1, 0] = _dropped_energy(draft.unrounded, tile)
+                del draft, planes
+                canvas.paint_adaptive(window, tile)
+            return writer.finish(), moments
+
+        streams, moments = zip(*self._workers.map(write_tile, range(len(self._windows))), strict=True)
+        sections = [(container.TILE, stream) for stream in streams]
+        return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
+
+
+def _moments(planes: np.ndarray) -> np.ndarray:
+    """(4, channels): the count, the mean, the energy about it, and room for the dropped energy."""
+    flat = planes.reshape(len(planes), -1)
+    mean = flat.mean(axis=1)
+    centred = flat - mean[:, None]
+    return np.array([np.full(len(flat), flat.shape[1]), mean, np.vecdot(centred, centred), 0 * mean])
+
+
+def _dropped_energy(unrounded: np.ndarray, tile: Tile) -> float:
+    """The energy of the components that are stored as zero, less the share that lies in the padding."""
+    patches = tile.patches
+    grid, dropped = patches.layout.grid, unrounded * (tile.coefficients == 0)
+    energy = np.add.reduceat(np.square(dropped, out=dropped), patches.starts[:-1])
+    _, top, left = grid.locate(patches.block, patches.node)
+    rows, columns = np.minimum(grid.size[0] - top, HEIGHT[patches.node]), np.minimum(grid.size[1] - left, WIDTH[patches.node])
+    return float(energy @ (rows * columns / patches.sizes))
+
+
+def _retained_variance(moments: np.ndarray) -> float:
+    count, mean, energy, dropped = moments.swapaxes(0, 1)
+    between_tiles = count * (mean - np.average(mean, axis=0, weights=count)) ** 2
+    total = energy.sum() + between_tiles.sum()
+    # Less than this is the rounding noise of a constant image.
+    return float(np.clip(1 - dropped.sum() / total, 0, 1)) if total > 1e-10 * (count * (1 + mean**2)).sum() else 1.0

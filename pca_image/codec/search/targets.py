@@ -1,0 +1,113 @@
+"""Finds the step that meets a PSNR or a size, in a few attempts that share one analysis."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec.colour import mix
+from pca_image.codec.patches import to_cosine
+from pca_image.codec.search.image import Image
+from pca_image.errors import TargetError
+
+PSNR_TOLERANCE_DB = 0.1
+SIZE_TOLERANCE = 0.02
+MOST_ATTEMPTS = 24
+STALE_OCTAVES = 0.45  # An analysis serves steps this near to its own.
+NARROWEST_OCTAVES = 0.0005
+
+
+class Attempt(NamedTuple):
+    data: bytes
+    psnr: float
+
+
+class Goal(NamedTuple):
+    """Met where `score` is from 0 to `tolerance`; higher scores are allowed, but wasteful."""
+
+    score: Callable[[Attempt], float]
+    tolerance: float
+    forecast: np.ndarray  # A rough score at each of OCTAVES.
+    failure: Callable[[Attempt], str]
+
+
+OCTAVES = np.arange(-12, 14.5, 0.5)
+
+
+def psnr_goal(image: Image, psnr: float) -> Goal:
+    squares, counts = _spectrum(image)
+    dropped = squares * (0.085 * ERROR_KNEE * 4.0 ** OCTAVES[:, None])
+    errors = (dropped / (squares + 0.085 * ERROR_KNEE * 4.0 ** OCTAVES[:, None])) @ counts / counts.sum()
+    forecast = 10 * np.log10(255**2 / errors) + PSNR_OFFSET - psnr
+
+    def failure(best: Attempt) -> str:
+        return f"{psnr:g} dB is out of reach with these options; the ceiling is {math.floor(best.psnr * 100) / 100} dB"
+
+    return Goal(lambda attempt: attempt.psnr - psnr, PSNR_TOLERANCE_DB, forecast, failure)
+
+
+ERROR_KNEE, PSNR_OFFSET, RATE_KNEE, RATE_SCALE = 1.3, 0.6, 3.0, 0.5
+
+
+def size_goal(image: Image, budget: int, fixed_bytes: int) -> Goal:
+    squares, counts = _spectrum(image)
+    bits = np.log2(1 + (RATE_KNEE * squares / 4.0 ** OCTAVES[:, None]) ** 2) / 2 @ counts / counts.sum()
+    forecast = np.log(max(budget, 1) / (fixed_bytes + 50 + RATE_SCALE * bits * image.colour.size / 8))
+
+    def failure(best: Attempt) -> str:
+        return f"{budget:,} bytes is too small for this image; the smallest size is {len(best.data)} bytes"
+
+    return Goal(lambda a: math.log(max(budget, 1) / len(a.data)), -math.log(1 - SIZE_TOLERANCE), forecast, failure)
+
+
+def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, coarsest: float) -> bytes:
+    """Calls `attempt(step, analyse afresh)` until the goal is met, by secants on the step's logarithm."""
+    limits, aim = (math.log2(finest), math.log2(coarsest)), goal.tolerance / 2
+    rising = 1 if goal.forecast[-1] > goal.forecast[0] else -1  # Whether the score rises with the step.
+    forecast = np.maximum.accumulate(rising * goal.forecast)
+
+    def octave_for(score: float) -> float:
+        return float(np.interp(rising * score, forecast + 1e-3 * OCTAVES, OCTAVES))
+
+    octave, analysed = octave_for(aim), math.inf
+    tried: list[tuple[float, float]] = []
+    best: tuple[float, bytes] | None = None
+    for count in range(MOST_ATTEMPTS):
+        safest = limits[rising > 0]
+        octave = safest if best is None and count == MOST_ATTEMPTS - 1 else min(max(octave, limits[0]), limits[1])
+        afresh = abs(octave - analysed) > STALE_OCTAVES or octave == safest
+        analysed = octave if afresh else analysed
+        result = attempt(2**octave, afresh)
+        score = goal.score(result)
+        if score >= 0 and (best is None or (score, len(result.data)) < (best[0], len(best[1]))):
+            best = score, result.data
+        if score < 0 and octave == safest and best is None:
+            raise TargetError(goal.failure(result))
+        if 0 <= score <= goal.tolerance or octave == limits[(score < 0) == (rising > 0)]:
+            break
+        tried.append((octave, score))
+        towards = rising * math.copysign(1, aim - score)
+        expected = rising * np.interp(octave, OCTAVES, forecast + 1e-3 * OCTAVES)
+        move = min(abs(octave_for(expected + aim - score) - octave), 2)
+        if count and math.isfinite(change := score - tried[-2][1]) and octave != tried[-2][0]:
+            slope = rising * change / (octave - tried[-2][0])
+            move = min(abs(aim - score) / slope, 4) if slope > 0 else max(move, 2 * abs(octave - tried[-2][0]))
+        # The answer lies before the nearest attempt that fell on its other side.
+        gaps = [towards * (other - octave) for other, s in tried if (s < aim) != (score < aim)]
+        if gaps := [gap for gap in gaps if gap > 0]:
+            if min(gaps) < NARROWEST_OCTAVES:
+                break
+            move = move if 0.05 * min(gaps) < move < 0.95 * min(gaps) else min(gaps) / 2
+        octave += towards * max(move, NARROWEST_OCTAVES / 2)
+    assert best is not None
+    return best[1]
+
+
+def _spectrum(image: Image) -> tuple[np.ndarray, np.ndarray]:
+    """A histogram of the squared cosine coordinates of sample patches: the bins' middles, and the counts."""
+    patches = mix(image.axes, image.sample)
+    coordinates = to_cosine(patches.reshape(-1, math.prod(patches.shape[2:])), patches.shape[2:])
+    coordinates[:, 0] = np.diff(coordinates[:, 0], prepend=0) / 8  # Means are coded from their neighbours'.
+    counts = np.bincount((2 * np.log2(coordinates.ravel() ** 2 + 2.0**-24) + 48).astype(int).clip(0))
+    return 2 ** ((np.arange(len(counts)) - 47.5) / 2), counts
