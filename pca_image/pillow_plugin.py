@@ -57,7 +57,7 @@ class PcaImageFile(ImageFile.ImageFile):
             tags = unpack_tags(header.metadata)
             self._mode, raw_mode = _modes(header)
         self._size = header.width, header.height
-        self.info.update(info_of(replace(tags, icc=equivalent_profile(tags, header.channels - header.alpha))))
+        self.info.update(info_of(replace(tags, icc=equivalent_profile(tags, header.colour_channels))))
         self.tile = [ImageFile._Tile("pca", (0, 0, *self.size), 0, (raw_mode,))]
 
 

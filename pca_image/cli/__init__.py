@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from pca_image import __version__
 from pca_image.errors import FormatError, OptionError, TargetError
 from pca_image.files.messages import error_line, printable, silence_libraries
 
@@ -58,7 +59,7 @@ class _Program(click.Group):
     cls=_Program,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="pca-image", message="pca-image %(version)s")
+@click.version_option(__version__, message="pca-image %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:
     """Compress images by principal component analysis.

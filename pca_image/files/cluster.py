@@ -1,5 +1,6 @@
 """A dask.distributed scheduler behind the same interface as the local pool."""
 
+import asyncio
 import logging
 import time
 import warnings
@@ -13,6 +14,15 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 4
 WORKERLESS_SECONDS = 20  # Time enough for a worker that was killed to be started again.
+
+
+async def _greet(address: str) -> None:
+    """A Client would wait for ever on a port that accepts the connection and says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 class ClusterPool(Executor):
@@ -30,10 +40,11 @@ class ClusterPool(Executor):
         warnings.filterwarnings("ignore", "Sending large graph")  # The graph is the file, which must travel.
         self._address = address
         try:
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise OptionError(f"--cluster must be like tcp://HOST:8786, not {address!r}") from error
-        except OSError as error:
+        except (OSError, MemoryError) as error:  # Another service's answer reads as a huge length.
             raise ConnectionError(
                 f"no scheduler answers at {address}; start one with 'dask scheduler', or leave out --cluster"
             ) from error

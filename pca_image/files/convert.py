@@ -125,7 +125,9 @@ def decompressed(
     with about_file(name if isinstance(source, bytes) else source):
         header, data = read_pca(source, max_pixels)
         if extension:  # Before the long work.
-            output_format(extension).check(header.width, header.height, header.dtype.name, _colours(header))
+            output_format(extension).check(
+                header.width, header.height, header.dtype.name, header.colour_channels
+            )
         picture = decode_picture(data, k=k, max_pixels=max_pixels, threads=threads, progress=progress)
         file = image_file(picture, extension, threads)
     report = Report(report_of(header, len(data)), output_bytes=len(file.data), notes=list(file.notes))
@@ -198,8 +200,4 @@ def extension_for(source: StrPath | bytes, max_pixels: int = MAX_PIXELS) -> str:
     """The extension of the format that holds a `.pca` file's image by default."""
     with about_file("" if isinstance(source, bytes) else source), open_source(source) as stream:
         header = read_header(stream, max_pixels)
-    return default_extension(header.dtype.name, _colours(header))
-
-
-def _colours(header: Header) -> int:
-    return header.channels - header.alpha
+    return default_extension(header.dtype.name, header.colour_channels)

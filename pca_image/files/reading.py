@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from pca_image.codec.container import MAGIC
 from pca_image.errors import FormatError
 from pca_image.files.directory import read_directory
 from pca_image.files.formats import RAW_REFUSAL, Request, blaming_the_data, format_function
@@ -78,8 +79,6 @@ def _format_of(stream: BinaryIO, name: str) -> str:
         raise FormatError(RAW_REFUSAL)
     if format is not None:
         return format
-    from pca_image.codec.container import MAGIC
-
     if start.startswith(MAGIC):
         raise FormatError("it is a .pca file already; use decompress to get the image")
     cause = "not an image in a supported format" if start else "the file is empty, so it is not an image"

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pca_image.codec.container import SAMPLE_TYPES
 from pca_image.errors import FormatError
 from pca_image.files.picture import Picture
 
 STRIP_PIXELS = 2**18
-STORED_TYPES = tuple(map(np.dtype, ("bool", "uint8", "uint16", "int16", "float32", "float64")))
 
 
 def strips(height: int, width: int) -> Iterator[slice]:
@@ -44,7 +44,7 @@ def in_stored_type(picture: Picture) -> Picture:
     """The same values, contiguous, in a type that the codec takes."""
     pixels = picture.pixels
     dtype = pixels.dtype.newbyteorder("=")
-    if dtype not in STORED_TYPES:
+    if dtype not in SAMPLE_TYPES:
         dtype = _narrowest_stored_type(pixels)
         picture = picture.noting(f"{pixels.dtype.name} samples are stored as {dtype.name}")
     return replace(picture, pixels=np.ascontiguousarray(pixels, dtype))
