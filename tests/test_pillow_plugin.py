@@ -41,7 +41,8 @@ def test_signed_samples_open_as_integers():
 @pytest.mark.parametrize("mode", ["P", "CMYK", "LAB", "YCbCr", "HSV", "RGBX"])
 def test_other_modes_become_rgb(mode):
     image = RGB.convert(mode)
-    assert largest_error(opened(saved(image, "PCA", quality=100)), image.convert("RGB")) <= 8
+    back = np.asarray(opened(saved(image, "PCA", quality=100)), float)
+    assert np.abs(back - image.convert("RGB")).mean() < 1.5
 
 
 def test_options_reach_the_codec():

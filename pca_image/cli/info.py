@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -58,9 +58,11 @@ def _lines(report: "Report") -> Iterator[str]:
     for number, channel in enumerate(report.channel_details):
         yield f"channel {number}: mean k {channel['mean_k']:.2f}"
         for size in channel["patch_sizes"]:
-            bases = "; ".join(
-                f"{group['bases']} {group['kind']} for {group['patches']:,} in {size_text(group['bytes'])}"
-                for group in size["bases"]
-            )
-            patches = f"{size['patch']:<8}{size['patches']:>9,} patches"
-            yield f"  {patches}, mean k {size['mean_k']:6.2f}, bases: {bases or 'none'}"
+            bases = "; ".join(map(_bases_text, size["bases"]))
+            yield f"  {size['patch']:<8}{size['patches']:>9,} patches, mean k {size['mean_k']:7.2f}   {bases}"
+
+
+def _bases_text(group: dict[str, Any]) -> str:
+    noun = "basis" if group["bases"] == 1 else "bases"
+    cost = f" ({size_text(group['bytes'])})" if group["bytes"] else ""
+    return f"{group['bases']} {group['kind']} {noun}{cost} for {group['patches']:,}"

@@ -36,7 +36,8 @@ class ClusterPool(Executor):
                 '--cluster needs an extra; in the project\'s folder, run: pip install ".[cluster]"'
             ) from None
 
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # Its failures become our errors.
+        for library in "distributed", "tornado", "asyncio":  # What they would log becomes our errors.
+            logging.getLogger(library).handlers = [logging.NullHandler()]
         warnings.filterwarnings("ignore", "Sending large graph")  # The graph is the file, which must travel.
         self._address = address
         try:

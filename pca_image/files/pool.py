@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -62,6 +62,8 @@ def outcomes_of(
         for future in [future for future in running if future in ended]:
             try:
                 outcome: Result | Exception = future.result()
+            except CancelledError:
+                outcome = ConnectionError("its job was cancelled before it ended")
             except Exception as error:
                 outcome = error
             yield running.pop(future), outcome

@@ -49,7 +49,9 @@ def read_image(
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
     with about_file(name), open_source(source) as stream:
         format = _format_of(stream, name)
-        with blaming_the_data(f"the {format} file is damaged, cut short or of a rare kind"):
+        with blaming_the_data(
+            f"the {format} file is damaged, cut short or of a rare kind; copy or save it again"
+        ):
             picture = format_function(_READERS[format])(stream, Request(frame, max_pixels))
         return prepared(picture, metadata)
 

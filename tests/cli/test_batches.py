@@ -93,6 +93,19 @@ def test_an_interrupted_run_resumes(signal_number):
     assert len(files_in("out")) == 20
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_bar():
+    import termios
+
+    many_photos(3)
+    keyboard, screen = os.openpty()
+    termios.tcsetwinsize(screen, (24, 80))
+    subprocess.run([*COMMAND, "compress", "in", "-j", "1"], stderr=screen, env=ENVIRONMENT, check=True)
+    assert b"3/3" in os.read(keyboard, 10_000)
+    os.close(keyboard)
+    os.close(screen)
+
+
 def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
     many_photos(24)
