@@ -58,7 +58,7 @@ def ssim(original: np.ndarray, other: np.ndarray, peak: float, alpha: bool = Fal
         for band in range(bands):
             x, y = (np.divide(image[rows, :, band], peak, dtype=np.float64) for image in (first, second))
             total += float(_similarity(x, np.where(visible, y, x)).sum(where=counted))
-        count += bands * np.count_nonzero(counted)
+        count += bands * int(counted.sum())
     return total / count if count and math.isfinite(total) else None
 
 

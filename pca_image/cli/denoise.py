@@ -1,0 +1,62 @@
+"""`pca-image denoise`."""
+
+from dataclasses import replace
+
+import click
+
+from pca_image.cli import options
+from pca_image.files.messages import about_file, printable
+
+
+@click.command("denoise", short_help="Remove noise by shrinking weak components.")
+@click.argument("image", metavar="IMAGE")
+@click.option("-o", "--output", required=True, metavar="OUT", help="Its extension gives the format.")
+@click.option(
+    "--sigma",
+    type=click.FloatRange(min=0),
+    metavar="S",
+    help="The noise's standard deviation, in sample values.  [default: measured]",
+)
+@options.frame
+@options.force
+@options.jobs
+@options.max_pixels
+@options.quiet
+def command(
+    image: str,
+    output: str,
+    sigma: float | None,
+    frame: int | None,
+    force: bool,
+    jobs: int | None,
+    max_pixels: int,
+    quiet: bool,
+) -> None:
+    """Remove white noise by PCA on overlapping patches. The smallest eigenvalues give its level.
+
+    \b
+    Examples:
+      pca-image denoise noisy.png -o clean.png
+      pca-image denoise noisy.png -o clean.png --sigma 25
+    """
+    from pca_image.analysis.denoise import denoise
+    from pca_image.files.convert import read_any
+    from pca_image.files.output import check_output
+    from pca_image.files.output_formats import chosen_extension, output_format
+    from pca_image.files.progress import QUIET_SECONDS, ProgressBar
+    from pca_image.files.writing import write_image
+
+    extension = chosen_extension(None, output)
+    check_output(output, force=force, inputs=[image])
+    picture = read_any(image, frame=frame, max_pixels=max_pixels)
+    with about_file(image), ProgressBar("tile", quiet=quiet, delay=QUIET_SECONDS) as bar:
+        if extension:  # Before the long work.
+            format = output_format(extension)
+            format.check(picture.width, picture.height, picture.pixels.dtype.name, picture.colours)
+        result = denoise(
+            picture.pixels, sigma, alpha=picture.alpha, threads=jobs, max_pixels=max_pixels, progress=bar
+        )
+    notes = write_image(replace(picture, pixels=result.pixels), output, force=force, inputs=[image])
+    if not quiet:
+        lines = [f"{image} -> {output}", f"noise sigma {result.sigma:.4g}, {'measured' if sigma is None else 'as given'}"]
+        click.echo("\n  ".join(map(printable, lines + [f"note: {note}" for note in picture.notes + notes])))
