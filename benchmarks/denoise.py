@@ -22,7 +22,9 @@ def rounded(values: np.ndarray) -> np.ndarray:
 
 def non_local_means(noisy: np.ndarray, sigma: float, size: int, distance: int, strength: float) -> np.ndarray:
     bands = 2 if noisy.ndim == 3 else None
-    smooth = denoise_nl_means(noisy.astype(float), size, distance, strength * sigma, sigma=sigma, channel_axis=bands)
+    smooth = denoise_nl_means(
+        noisy.astype(float), size, distance, strength * sigma, sigma=sigma, channel_axis=bands
+    )
     return rounded(smooth)
 
 
@@ -55,7 +57,9 @@ def main() -> None:
     for name, rows in results.items():
         psnr_db, seconds = np.mean(rows, axis=0)
         print(f"{name:24}{psnr_db:7.2f} dB{seconds:7.2f} s")
-    print(f"clean images come back at {np.median(unchanged_db):.1f} dB (median), at worst {min(unchanged_db):.1f} dB")
+    print(
+        f"clean images come back at {np.median(unchanged_db):.1f} dB (median), at worst {min(unchanged_db):.1f} dB"
+    )
 
 
 if __name__ == "__main__":

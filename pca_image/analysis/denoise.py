@@ -93,7 +93,9 @@ def _channels_and_levels(
     axes = PCA().fit((first - second).T).components_.astype(np.float32)
     if sigma is not None:
         return axes, np.full(bands, min(sigma, MOST_SIGMA))
-    return axes, np.zeros(bands) if noise.is_drawn(samples) else noise.noise_levels(patches, axes, _ends(header))
+    return axes, np.zeros(bands) if noise.is_drawn(samples) else noise.noise_levels(
+        patches, axes, _ends(header)
+    )
 
 
 def _ends(header: Header) -> tuple[float, float]:

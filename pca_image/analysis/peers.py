@@ -11,6 +11,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image, features
 
+from pca_image.analysis.codec_names import LABELS
 from pca_image.codec.samples import sample_range
 from pca_image.files.output_formats import output_format
 from pca_image.limits import MAX_BANDS
@@ -96,7 +97,7 @@ def _encode_jpegxl(pixels: np.ndarray, distance: float) -> bytes:
 
 PEERS = {
     "jpeg": Peer(
-        "JPEG",
+        LABELS["jpeg"],
         f"libjpeg-turbo {features.version('libjpeg_turbo')}, 4:2:0, optimised Huffman tables",
         "quality",
         (3, 8, 15, 30, 50, 70, 85, 93, 98),
@@ -106,7 +107,7 @@ PEERS = {
         output_format("jpg").longest_side,
     ),
     "webp": Peer(
-        "WebP",
+        LABELS["webp"],
         f"libwebp {features.version('webp')}, lossy, method 4",
         "quality",
         (0, 5, 20, 45, 70, 84, 92, 98),
@@ -116,7 +117,7 @@ PEERS = {
         output_format("webp").longest_side,
     ),
     "jpeg2000": Peer(
-        "JPEG 2000",
+        LABELS["jpeg2000"],
         f"{imagecodecs.jpeg2k_version()}, 9/7 wavelet, colour transform, one layer",
         "target_db",
         (24, 27, 30, 33, 36, 39, 42, 46),
@@ -128,7 +129,7 @@ PEERS = {
         range(1, MAX_BANDS + 1),
     ),
     "jpegxl": Peer(
-        "JPEG XL",
+        LABELS["jpegxl"],
         f"{imagecodecs.jpegxl_version()}, effort 7, which aims at perceived quality and not at PSNR",
         "distance",
         (20, 12, 7, 4, 2.5, 1.5, 0.9, 0.5),
@@ -139,7 +140,7 @@ PEERS = {
         ("uint8", "uint16"),
     ),
     "avif": Peer(
-        "AVIF",
+        LABELS["avif"],
         f"libavif {features.version('avif')}, libaom at speed 6, 4:4:4, tuned for PSNR",
         "quality",
         (2, 15, 28, 42, 56, 70, 84, 93),

@@ -58,5 +58,8 @@ def command(
         )
     notes = write_image(replace(picture, pixels=result.pixels), output, force=force, inputs=[image])
     if not quiet:
-        lines = [f"{image} -> {output}", f"noise sigma {result.sigma:.4g}, {'measured' if sigma is None else 'as given'}"]
+        lines = [
+            f"{image} -> {output}",
+            f"noise sigma {result.sigma:.4g}, {'measured' if sigma is None else 'as given'}",
+        ]
         click.echo("\n  ".join(map(printable, lines + [f"note: {note}" for note in picture.notes + notes])))

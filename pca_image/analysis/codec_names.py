@@ -1,0 +1,41 @@
+"""The names of the codecs that a curve can show. Imports nothing heavy."""
+
+import re
+
+ADAPTIVE, TEXTBOOK = "pca-adaptive", "pca-textbook"
+SWEEP = "pca-textbook-k"  # Textbook PCA at each k and patch size, which has a figure of its own.
+LABELS = {
+    ADAPTIVE: "Adaptive PCA",
+    TEXTBOOK: "Textbook PCA",
+    "jpeg": "JPEG",
+    "webp": "WebP",
+    "jpeg2000": "JPEG 2000",
+    "jpegxl": "JPEG XL",
+    "avif": "AVIF",
+}
+_SHORT_NAMES = {
+    "pca": ADAPTIVE,
+    "adaptive": ADAPTIVE,
+    "textbook": TEXTBOOK,
+    "jp2": "jpeg2000",
+    "jxl": "jpegxl",
+}
+
+
+def codec_named(text: str) -> str:
+    """The codec that `text` means, whatever its case and spacing. An unknown name stays as it is."""
+    names = {_bare(label): name for name, label in LABELS.items()} | {_bare(n): n for n in (*LABELS, SWEEP)}
+    return (names | _SHORT_NAMES).get(_bare(text), text.strip())
+
+
+def label_of(codec: str) -> str:
+    return LABELS.get(codec, codec)
+
+
+def rank_of(codec: str) -> tuple[int, str]:
+    """Sorts known codecs as LABELS lists them, then others by name."""
+    return list(LABELS).index(codec) if codec in LABELS else len(LABELS), codec
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s_-]", "", text.lower())

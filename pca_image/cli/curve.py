@@ -1,0 +1,192 @@
+"""`pca-image curve`."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pca_image.analysis.codec_names import LABELS, SWEEP, TEXTBOOK, codec_named, label_of
+from pca_image.cli import FAILED, options, print_error
+from pca_image.codec.options import Options
+from pca_image.errors import FormatError
+from pca_image.files.messages import error_line, printable
+
+if TYPE_CHECKING:
+    from pca_image.analysis.measuring import Job
+    from pca_image.analysis.points import Point
+
+
+def _items(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.strip().lower() for text in texts for item in text.split(",")))
+
+
+def _codecs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    codecs = tuple(dict.fromkeys(map(codec_named, _items(texts))))
+    if unknown := [codec for codec in codecs if codec not in LABELS]:
+        raise click.BadParameter(f"{unknown[0]!r} is none of {', '.join(LABELS)}.")
+    return codecs
+
+
+def _patches(_: click.Context, __: click.Parameter, text: str) -> tuple[str, ...]:
+    return tuple(str(Options(patch=patch).patch) for patch in _items([text]))
+
+
+def _components(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> tuple[int, ...]:
+    return tuple(click.IntRange(min=1).convert(item, parameter, context) for item in _items(texts))
+
+
+@click.command("curve", short_help="Measure and plot rate-distortion curves.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=Path)
+@click.option("-o", "--output", required=True, type=Path, metavar="FOLDER", help="Where the results go.")
+@click.option(
+    "--codecs",
+    multiple=True,
+    callback=_codecs,
+    metavar="LIST",
+    help=f"Of {', '.join(LABELS)}.  [default: all]",
+)
+@click.option("--anchor", metavar="CODEC", help="What BD-rates are measured against.  [default: jpeg]")
+@click.option("--ssim", "with_ssim", is_flag=True, help="Measure and plot SSIM too.")
+@click.option(
+    "--overlay",
+    multiple=True,
+    type=Path,
+    metavar="FILE.json",
+    help="Add a curve in CompressAI's results form.",
+)
+@click.option(
+    "--effort", type=click.IntRange(1, 9), default=Options.effort, show_default=True, help="Of adaptive PCA."
+)
+@click.option(
+    "--sweep/--no-sweep", default=True, help="Sweep textbook PCA over k and patch size.  [default: yes]"
+)
+@click.option(
+    "--patches", default="4,8,16", show_default=True, callback=_patches, metavar="LIST", help="Of the sweep."
+)
+@click.option(
+    "-k",
+    "--components",
+    multiple=True,
+    callback=_components,
+    metavar="LIST",
+    help="Of the sweep.  [default: 1,2,4...]",
+)
+@click.option("--title", metavar="TEXT", help="Of the plot.  [default: the image, or their number]")
+@options.frame
+@options.recursive
+@options.force
+@options.jobs
+@options.max_pixels
+@options.quiet
+def command(
+    inputs: tuple[Path, ...],
+    output: Path,
+    codecs: tuple[str, ...],
+    anchor: str | None,
+    overlay: tuple[Path, ...],
+    sweep: bool,
+    title: str | None,
+    recursive: bool,
+    force: bool,
+    jobs: int | None,
+    quiet: bool,
+    **measuring: Any,
+) -> None:
+    """Plot PSNR against bits per pixel for PCA and its peers, and print BD-rates.
+
+    INPUT is an image, a folder of images, or saved results (points.csv or a JSON curve), which are
+    plotted without measuring again.
+
+    \b
+    Examples:
+      pca-image curve photo.png -o curves
+      pca-image curve photos -o curves --codecs adaptive,jpeg,avif --anchor avif --ssim
+      pca-image curve curves/points.csv -o again --overlay vtm.json
+    """
+    from pca_image.analysis.bd_table import bd_table
+    from pca_image.analysis.measuring import Job, Settings, method_of
+    from pca_image.analysis.points import merged
+    from pca_image.analysis.results import (
+        TABLE_FILE,
+        Results,
+        choose_anchor,
+        image_names,
+        is_saved,
+        planned_files,
+    )
+    from pca_image.analysis.saving import check_folder, write_folder
+    from pca_image.files.discovery import find_files
+
+    settings, results = Settings(**measuring), Results()
+    saved = [path for path in inputs if is_saved(path) and not path.is_dir()]
+    found = find_files(
+        [path for path in inputs if path not in saved], recursive=recursive, output_folder=output
+    )
+    sources = [*saved, *overlay, *found.files]
+    for path in *saved, *overlay:
+        results.load(path)
+    if codecs:
+        results.points = [p for p in results.points if (TEXTBOOK if p.codec == SWEEP else p.codec) in codecs]
+    results.points = [point for point in results.points if sweep or point.codec != SWEEP]
+    for failure in found.failures:
+        print_error(error_line(failure))
+
+    to_measure = [*(codecs or LABELS)] * bool(found.files)
+    to_measure += [SWEEP] * (sweep and TEXTBOOK in to_measure)
+    results.keep_names_apart(to_measure)
+    choose_anchor(anchor, results.codecs().union(to_measure))  # Before the long work.
+    if to_measure:
+        check_folder(output, planned_files(to_measure, settings.with_ssim), force=force, inputs=sources)
+    work = [
+        Job(*image, codec, settings) for image in image_names(found.files).items() for codec in to_measure
+    ]
+    points, failed = _measure_all(work, jobs, quiet)
+    results.points = merged(results.points + points)
+    if not results.points and not (saved and results.published):
+        if failed:
+            sys.exit(FAILED)
+        hint = (
+            "name images, or use -r to look in subfolders" if not (work or saved) else "choose other --codecs"
+        )
+        raise FormatError(f"there is nothing to plot; {hint}")
+
+    table = bd_table(
+        results.points,
+        results.published,
+        choose_anchor(anchor, results.codecs().union(to_measure if anchor else ())),
+    )
+    files = dict(results.data_files(settings) if to_measure else ()) | dict(results.figure_files(title))
+    write_folder(output, files | {TABLE_FILE: table.to_csv()}, force=force, inputs=sources)
+    if not quiet:
+        methods = [
+            f"{label_of(codec)}: {method_of(codec, settings)}" for codec in to_measure if codec != SWEEP
+        ]
+        wrote = f"wrote to {output}: {', '.join([*files, TABLE_FILE])}"
+        click.echo("\n".join(map(printable, [*methods, *[""] * bool(methods), *table.lines(), "", wrote])))
+    if failed or found.failures:
+        sys.exit(FAILED)
+
+
+def _measure_all(work: "list[Job]", workers: int | None, quiet: bool) -> "tuple[list[Point], bool]":
+    """The points, and whether any job failed. What several jobs say of one image is printed once."""
+    from pca_image.analysis.measuring import measure
+    from pca_image.files.pool import run_jobs
+
+    points, errors, notes = [], set(), set()
+    with closing(run_jobs(measure, work, workers=workers, quiet=quiet, unit="curve")) as outcomes:  # type: ignore[type-var]
+        for job, outcome in outcomes:
+            if isinstance(outcome, Exception):
+                if (line := error_line(outcome, job.path)) not in errors:
+                    errors.add(line)
+                    print_error(line)
+                continue
+            points += outcome.points
+            notes |= {f"note: {job.image}: {note}" for note in outcome.notes}
+    for note in sorted(notes) * (not quiet):
+        click.echo(printable(note))
+    return points, bool(errors)
