@@ -1,0 +1,104 @@
+"""The routes: the page's own files, images, one question for each step, and downloads."""
+
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from flask import Flask, Response, abort, request
+from PIL import Image, ImageOps
+
+from pca_image.demo import pca_files
+from pca_image.demo.drawing import drawn
+from pca_image.demo.guards import MOST_UPLOAD_BYTES, guard, too_large
+from pca_image.demo.images import LessonImage, lesson_image
+from pca_image.demo.library import Library
+from pca_image.demo.question import Answer, Question
+from pca_image.demo.steps import axes, bases, codecs, noise, one_patch, patches, top_k
+from pca_image.errors import OptionError
+
+THUMBNAIL_SIZE = 80, 80
+LONGEST_NAME = 255
+# Stated here because some systems' own tables call a script plain text, which browsers refuse to run.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+ANSWERS = {
+    "image": lambda question: _in_full(question.image()),
+    "axes": axes.answer,
+    "patches": patches.answer,
+    "top-k": top_k.answer,
+    "one-patch": one_patch.answer,
+    "bases": bases.answer,
+    "noise": noise.answer,
+    "contest": codecs.contest,
+    "curves": codecs.curves,
+}
+
+
+def create_app(first: LessonImage | None, max_pixels: int) -> Flask:
+    """The demo, opening on the image `first` or on a sample. `max_pixels` limits uploads."""
+    app = Flask(__name__, static_folder=None)
+    guard(app)
+    library, page_files, reading = Library(first), _page_files(), Lock()
+
+    def question() -> Question:
+        if not isinstance(values := request.get_json(), dict):
+            raise OptionError("a question must be a JSON object")
+        return Question(values, library)
+
+    @app.get("/")
+    @app.get("/<path:name>")
+    def page_file(name: str = "index.html") -> Response:
+        if name not in page_files:
+            abort(404)
+        return Response(page_files[name], mimetype=MEDIA_TYPES[Path(name).suffix])
+
+    @app.post("/api/images")
+    def images() -> Answer:
+        return {
+            "images": list(map(_in_brief, library.built_in.values())),
+            "upload_limit": {"bytes": MOST_UPLOAD_BYTES, "message": too_large(MOST_UPLOAD_BYTES)},
+        }
+
+    @app.post("/api/upload")
+    def upload() -> Answer:
+        request.max_content_length = MOST_UPLOAD_BYTES
+        name = request.args.get("name", "")[-LONGEST_NAME:] or "image"
+        with reading:  # Only one image at a time is in memory at its full size.
+            image = lesson_image(request.get_data(), name, max_pixels=max_pixels)
+        return _in_full(library.add(image))
+
+    @app.post("/api/download")
+    def download() -> Response:
+        return Response(pca_files.download(question()), mimetype="application/octet-stream")
+
+    @app.post("/api/<topic>")
+    def answer(topic: str) -> Answer:
+        if topic not in ANSWERS:
+            abort(404)
+        return ANSWERS[topic](question())
+
+    return app
+
+
+def _page_files() -> dict[str, bytes]:
+    """Read once, at the start, so that no request ever leads to the disk."""
+    folder = Path(__file__).with_name("static")
+    paths = [path for path in folder.rglob("*") if path.suffix in MEDIA_TYPES]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _in_brief(image: LessonImage) -> Answer:
+    thumbnail = ImageOps.fit(Image.fromarray(image.pixels), THUMBNAIL_SIZE)
+    return {"id": image.id, "name": image.name, "thumbnail": drawn(np.asarray(thumbnail))}
+
+
+def _in_full(image: LessonImage) -> Answer:
+    picture = image.picture
+    return _in_brief(image) | {
+        "width": picture.width,
+        "height": picture.height,
+        "bands": picture.channels,
+        "pixels": drawn(picture.pixels),
+        "notes": picture.notes,
+        "credit": image.credit,
+        "spot": image.spot or (picture.width // 2, picture.height // 2),
+    }

@@ -1,0 +1,55 @@
+"""Arrays as the page draws them. Pixels travel raw: packing a PNG would take longer than the codec."""
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+
+from pca_image.analysis.metrics import error_map
+from pca_image.codec.samples import FULL_SCALE, psnr
+
+MID_GREY = 127.5
+LARGEST_ERROR_SHOWN = 48
+# From black through purple and orange to pale yellow, rising steadily in brightness.
+_ERROR_COLOURS = np.array([(0, 0, 8), (84, 20, 116), (190, 55, 85), (248, 142, 20), (252, 250, 170)])
+
+
+def as_bytes(values: np.ndarray) -> np.ndarray:
+    return np.rint(values).clip(0, FULL_SCALE).astype(np.uint8)
+
+
+def drawn(pixels: np.ndarray) -> dict[str, Any]:
+    """8-bit pixels, (H, W) or (H, W, 3)."""
+    height, width, bands = np.atleast_3d(pixels).shape
+    data = base64.b64encode(pixels.tobytes()).decode()
+    return {"width": width, "height": height, "bands": bands, "data": data}
+
+
+def drawn_basis(vectors: np.ndarray) -> list[dict[str, Any]]:
+    """Each row as a square. Zero is mid grey, and the row's largest entry is white or black."""
+    side = math.isqrt(vectors.shape[1])
+    levels = MID_GREY * (1 + vectors / np.abs(vectors).max(axis=1, keepdims=True))
+    return list(map(drawn, as_bytes(levels).reshape(-1, side, side)))
+
+
+def drawn_errors(original: np.ndarray, other: np.ndarray) -> dict[str, Any]:
+    """The error map, on one fixed scale so that maps can be compared."""
+    levels = error_map(original, other).astype(np.uint8)
+    return drawn(_error_palette().take(levels, axis=0, mode="clip"))
+
+
+def error_scale() -> dict[str, Any]:
+    return {"largest": LARGEST_ERROR_SHOWN, "ramp": drawn(_error_palette()[None])}
+
+
+def _error_palette() -> np.ndarray:
+    stops = np.linspace(0, LARGEST_ERROR_SHOWN, len(_ERROR_COLOURS))
+    levels = np.arange(LARGEST_ERROR_SHOWN + 1)
+    return as_bytes(np.column_stack([np.interp(levels, stops, band) for band in _ERROR_COLOURS.T]))
+
+
+def psnr_or_none(original: np.ndarray, other: np.ndarray) -> float | None:
+    """None where the pixels are equal, as JSON has no infinity."""
+    decibels = psnr(original, other, FULL_SCALE)
+    return decibels if math.isfinite(decibels) else None

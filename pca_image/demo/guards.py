@@ -1,0 +1,47 @@
+"""Keeps other web sites out, and turns every refusal into a message that the page can show."""
+
+from flask import Flask, Response, request
+from werkzeug.exceptions import Forbidden, HTTPException, RequestEntityTooLarge
+
+from pca_image.errors import FormatError, OptionError, TargetError
+from pca_image.files.messages import error_line, size_text
+
+MOST_UPLOAD_BYTES = 64_000_000
+MOST_QUESTION_BYTES = 100_000
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def too_large(limit_bytes: int) -> str:
+    return f"it is larger than the {size_text(limit_bytes)} that the demo takes"
+
+
+def guard(app: Flask) -> None:
+    # A site can point its own name at 127.0.0.1, but its requests then carry that name as their Host.
+    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=MOST_QUESTION_BYTES)
+
+    @app.before_request
+    def refuse_other_origins() -> None:
+        if request.origin not in (None, f"http://{request.host}"):
+            raise Forbidden("Only the demo's own page may ask.")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def refusal(error: HTTPException) -> tuple[dict, int]:
+        if isinstance(error, RequestEntityTooLarge):
+            error.description = too_large(request.max_content_length or 0)
+        return {"error": error.description}, error.code or 500
+
+    def bad_input(error: Exception) -> tuple[dict, int]:
+        return {"error": error_line(error)}, 400
+
+    for kind in FormatError, OptionError, TargetError, MemoryError:
+        app.register_error_handler(kind, bad_input)

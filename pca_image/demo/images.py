@@ -1,0 +1,99 @@
+"""The images that a lesson can be about: 8-bit grey or RGB, and small enough to encode while a slider moves."""
+
+import hashlib
+import math
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import numpy as np
+from PIL import Image
+
+from pca_image.analysis.display import displayable
+from pca_image.errors import FormatError
+from pca_image.files.messages import about_file, printable
+from pca_image.files.metadata_block import pack_tags
+from pca_image.files.picture import Picture
+from pca_image.files.reading import Source, read_image
+from pca_image.limits import MAX_PIXELS
+
+MOST_PIXELS = 768 * 512
+LONGEST_SIDE = 2048
+SHORTEST_SIDE = 16
+LONGEST_STEM = 60
+# Inside double quotes, every shell takes these characters as they are.
+PLAIN_NAME = re.compile(r"\w[\w .,()+-]*")
+
+
+@dataclass(frozen=True, eq=False)
+class LessonImage:
+    id: str
+    name: str
+    file_name: str  # Of a file from which `compress` reads exactly `picture`.
+    picture: Picture
+    credit: str = ""
+    spot: tuple[int, int] | None = None  # A pixel (x, y) whose patch is worth a first look.
+
+    @property
+    def pixels(self) -> np.ndarray:
+        return self.picture.pixels
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether the user must download `file_name`, as no file of their own holds the picture."""
+        return bool(self.credit) or self.file_name != self.name
+
+
+def lesson_image(
+    source: Source, name: str, *, frame: int | None = None, max_pixels: int = MAX_PIXELS
+) -> LessonImage:
+    """Reads an image for the lesson. The picture's notes say what had to change."""
+    with about_file(name):
+        original = read_image(source, frame=frame, max_pixels=max_pixels, name=name)
+        picture = _scaled_down(_as_shown(original))
+    # A profile would be kilobytes that JPEG and AVIF do not carry here.
+    is_unchanged = _same_samples(picture, original) and not original.tags.icc and frame is None
+    if is_unchanged and PLAIN_NAME.fullmatch(name):
+        picture, file_name = original, name
+    else:
+        stem = re.sub(r"\W+", "_", PurePath(name).stem)[:LONGEST_STEM] or "image"
+        file_name = f"{stem}.lesson.png"
+        picture = picture.noting(f"the commands shown read the lesson's copy, {file_name}")
+    return LessonImage(_fingerprint(name, picture), printable(name), file_name, picture)
+
+
+def _as_shown(picture: Picture) -> Picture:
+    shown = Picture(displayable(picture), notes=picture.notes)
+    if picture.alpha:
+        shown = shown.noting("laid on white")
+    if picture.pixels.dtype != np.uint8:
+        shown = shown.noting(f"converted from {picture.pixels.dtype.name} to 8 bits")
+    if picture.colours not in (1, 3):
+        shown = shown.noting(f"its {picture.colours} bands are shown as one picture")
+    return shown
+
+
+def _scaled_down(picture: Picture) -> Picture:
+    width, height = picture.width, picture.height
+    scale = min(math.sqrt(MOST_PIXELS / (width * height)), LONGEST_SIDE / max(width, height), 1)
+    size = int(width * scale + 1e-6), int(height * scale + 1e-6)
+    if min(size) < SHORTEST_SIDE:
+        raise FormatError(
+            f"{width} x {height} is too {'small' if scale == 1 else 'narrow'} for the lesson, "
+            f"which needs {SHORTEST_SIDE} pixels each way"
+        )
+    if scale == 1:
+        return picture
+    pixels = np.asarray(Image.fromarray(picture.pixels).resize(size, Image.Resampling.LANCZOS))
+    note = f"scaled down from {width} x {height} to {size[0]} x {size[1]} for the lesson"
+    return replace(picture, pixels=pixels).noting(note)
+
+
+def _same_samples(first: Picture, second: Picture) -> bool:
+    return first.pixels.dtype == second.pixels.dtype and np.array_equal(first.pixels, second.pixels)
+
+
+def _fingerprint(name: str, picture: Picture) -> str:
+    """The same upload always gets the same id, and only someone who has the image can know it."""
+    about = ascii((name, picture.pixels.shape, picture.notes)).encode()
+    return "image-" + hashlib.sha256(about + pack_tags(picture.tags) + picture.pixels.tobytes()).hexdigest()

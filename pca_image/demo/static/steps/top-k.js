@@ -1,0 +1,53 @@
+// Step 3: keep the top k.
+
+import { part, show } from "../dom.js";
+import { decibels, number, percent, short } from "../format.js";
+import { gallery } from "../gallery.js";
+import { live } from "../live.js";
+import { paint } from "../pixels.js";
+import { drawShares } from "../shares.js";
+import { takeAway } from "../take-away.js";
+import { Viewer } from "../viewer.js";
+
+// The picture changes most in the last percent, so the slider slows down there.
+const VARIANCES = [0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.985, 0.99, 0.993, 0.995, 0.997, 0.998, 0.999, 0.9995, 0.9999, 1];
+const STYLE_OF_PART = { coefficients: "blue", bases: "orange", other: "grey" };
+const NAME_OF_PART = { coefficients: "Coefficients", bases: "Bases", other: "Header and the rest" };
+
+export function topKStep(form) {
+  const [original, decoded, errors] = new Viewer(part(form, "viewer")).canvases;
+  const offer = takeAway(part(form, "take-away"));
+  let paintedId = null;
+  form.elements.variance.max = VARIANCES.length - 1;
+
+  const update = live("top-k", form, (answer, question) => {
+    if (paintedId !== question.image) paint(original, gallery.current.pixels);
+    paintedId = question.image;
+    paint(decoded, answer.pixels);
+    paint(errors, answer.errors);
+    paint(part(form, "ramp"), answer.error_scale.ramp);
+    show(form, {
+      bytes: number(answer.size_bytes),
+      ratio: answer.compression_ratio.toFixed(2),
+      psnr: decibels(answer.psnr_db),
+      retained: percent(answer.retained_variance, 3),
+      stored: answer.stored_k.join(" · "),
+      coarseness: `${short(answer.step)} grey levels`,
+      largest: `${answer.error_scale.largest}+ levels`,
+    });
+    drawShares(
+      part(form, "shares"),
+      Object.entries(STYLE_OF_PART).map(([name, style]) => {
+        const amount = answer.bytes[name];
+        return { amount, style, label: `${NAME_OF_PART[name]} ${number(amount)} B (${percent(amount / answer.size_bytes)})` };
+      }),
+    );
+    offer(answer.take_away);
+  });
+
+  return (image, { by, k, variance, coarseness, patch, color }) => {
+    const share = VARIANCES[variance];
+    show(form, { k: `${k} of ${patch ** 2}`, variance: `${Number((100 * share).toFixed(2))}%` });
+    update({ image: image.id, ...(by === "k" ? { k } : { variance: share }), quality: 101 - coarseness, patch, color });
+  };
+}

@@ -1,0 +1,329 @@
+"""The page in headless Chromium. Every test also fails on an error in the console."""
+
+import re
+import shlex
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import pca_image
+from pca_image.demo.library import MOST_UPLOADS
+from tests.cli.program import reports, run
+from tests.demo.browser import CHROMIUM, NO_BROWSER, PATIENCE_MS, STEPS, chromium, go_to, running_demo, settle
+from tests.demo.inputs import file_of, scene
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason=NO_BROWSER)
+
+READ_CANVAS = """canvas => {
+  const { width, height } = canvas;
+  return [height, width, canvas.getContext("2d").getImageData(0, 0, width, height).data.join()];
+}"""
+
+
+@pytest.fixture(scope="module")
+def photo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "photo.png"
+    path.write_bytes(file_of(scene()))
+    return path
+
+
+@pytest.fixture(scope="module")
+def address(photo):
+    with running_demo(photo) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def context():
+    with chromium() as browser:
+        context = browser.new_context(reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+
+
+@pytest.fixture
+def complaints():
+    """What the pages of a test put in the console, or fetch from elsewhere."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def open_page(context, address, complaints):
+    def open_page():
+        page = context.new_page()
+        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("request", lambda request: address in request.url or complaints.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in context.pages:
+        page.close()
+
+
+@pytest.fixture
+def page(open_page):
+    page = open_page()
+    yield page
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+def shown(root, name):
+    settle(root.page)
+    return root.locator(f'[data-show="{name}"]').text_content()
+
+
+def number(root, name):
+    return float(re.search(r"[\d.]+", shown(root, name).replace(",", ""))[0])
+
+
+def slide(form, name, value):
+    form.locator(f'input[name="{name}"]').fill(str(value))
+
+
+def pixels_on(canvas):
+    height, width, samples = canvas.evaluate(READ_CANVAS)
+    return np.array(samples.split(","), np.uint8).reshape(height, width, 4)[..., :3]
+
+
+def drag(element, right, down):
+    element.hover()
+    box, mouse = element.bounding_box(), element.page.mouse
+    mouse.down()
+    mouse.move(box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down, steps=2)
+    mouse.up()
+
+
+def download(form, kind, folder):
+    with form.page.expect_download() as event:
+        form.locator(f'[data-download="{kind}"]').click()
+    path = folder / event.value.suggested_filename
+    event.value.save_as(path)
+    return path
+
+
+def choose_file(page, name, data):
+    page.locator("#file").set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
+
+
+def test_turning_the_axis_and_dragging_dots(page):
+    form = go_to(page, "axes")
+    assert number(form, "kept") < 50
+    drag(form.locator(".handle"), 150, 30)
+    assert 50 < number(form, "kept") < number(form, "most")
+    form.get_by_role("button", name="Turn to the best axis").click()
+    best = number(form, "most")
+    assert number(form, "kept") == pytest.approx(best, abs=0.11)
+
+    drag(form.locator(".dot").first, 0, -200)
+    dragged = number(form, "most")
+    assert dragged < best - 5
+    form.locator(".dot").first.press("Shift+ArrowDown")
+    assert number(form, "most") > dragged
+
+    form.get_by_label("Pixel pairs").check()
+    settle(page)
+    form.get_by_role("button", name="Turn to the best axis").click()
+    assert shown(form, "angle") == "45°"
+
+
+def test_eigenpatches_by_channel_and_patch_size(page):
+    form = go_to(page, "patches")
+    assert shown(form, "count") == "108 patches"
+    expect(form.locator(".eigenpatches canvas")).to_have_count(64)
+    form.get_by_label("4 × 4").check()
+    form.get_by_label("R, G, B").check()
+    form.get_by_label("Blue").check()
+    form.locator(".picker").click(position={"x": 3, "y": 3})
+    assert shown(form, "vector") == str(tuple(scene()[:4, :4, 2].ravel().tolist()))
+    expect(form.locator(".eigenpatches canvas")).to_have_count(16)
+    form.get_by_label("Eigenpatch 1:").press("ArrowRight")
+    assert shown(form, "eigenvalue").startswith("No. 2:")
+
+
+@pytest.mark.parametrize(("by", "option"), [("Count", ["-k", 11]), ("Variance", ["--variance", 0.985])])
+def test_numbers_and_picture_equal_the_command_line_s(page, photo, tmp_path, by, option):
+    form = go_to(page, "top-k")
+    form.get_by_role("radio", name=by).check()
+    slide(form, "k" if by == "Count" else "variance", 11)
+    slide(form, "coarseness", 11)
+    output = tmp_path / "same.pca"
+    printed = run("compress", photo, *option, "-q", 90, "-o", output).stdout
+    ratio, psnr, retained = (shown(form, name) for name in ("ratio", "psnr", "retained"))
+    assert f"compression ratio {ratio}, PSNR {psnr}, retained variance {retained}" in printed
+    assert number(form, "bytes") == output.stat().st_size
+    assert f"Bases {reports('info', output)[0]['bytes']['bases']:,} B" in form.locator(".shares").inner_text()
+    original, decoded, _ = form.locator(".layer canvas").all()
+    assert np.array_equal(pixels_on(original), scene())
+    assert np.array_equal(pixels_on(decoded), pca_image.decode(output.read_bytes()))
+    assert download(form, "pca", tmp_path).read_bytes() == output.read_bytes()
+
+
+def test_zoom_is_linked_and_the_split_moves(page):
+    form = go_to(page, "top-k")
+    split, errors = form.locator(".pane").all()
+    errors.press("+")
+    assert shown(form, "zoom") == "2×"
+    drag(errors, 40, 0)
+    for pane in split, errors:
+        frame, picture = pane.bounding_box(), pane.locator("canvas").last.bounding_box()
+        assert picture["width"] == pytest.approx(2 * frame["width"], abs=1)
+        assert frame["x"] - picture["x"] == pytest.approx(frame["width"] / 2 - 40, abs=1)
+    divider = form.get_by_role("slider", name="Split")
+    drag(divider, -split.bounding_box()["width"] / 4, 0)
+    divider.press("ArrowRight")
+    assert float(divider.get_attribute("aria-valuenow")) == pytest.approx(27, abs=0.5)
+
+
+def test_a_late_answer_never_replaces_a_newer_one(page):
+    form = go_to(page, "top-k")
+    slide(form, "k", 2)
+    newest = shown(form, "bytes")
+    held = []
+    page.route("**/api/top-k", lambda route: held.append(route), times=1)
+    for k in 30, 20, 2:
+        slide(form, "k", k)
+    while not held:
+        page.wait_for_timeout(20)
+    with page.expect_response(lambda response: response.request.post_data_json["k"] == 30):
+        held[0].continue_()
+    assert shown(form, "bytes") == newest
+    assert " -k 2 " in shown(form, "command")
+
+
+def test_one_patch_plays_up_to_the_real_one(page):
+    form = go_to(page, "one-patch")
+    form.get_by_label("4 × 4").check()
+    form.locator(".picker").click(position={"x": 3, "y": 3})
+    form.locator(".picker").press("ArrowDown")
+    assert shown(form, "place") == "The patch at 0, 4"
+    form.get_by_label("After 0").check()
+    built = form.locator('[data-part="built"]')
+    assert shown(form, "sum") == "The mean alone"
+    assert not np.array_equal(pixels_on(built), scene()[4:8, :4])
+    slide(form, "added", 14)
+    form.get_by_role("button", name="Play").click()
+    expect(form.locator('[data-show="added"]')).to_have_text("16 of 16")
+    assert np.array_equal(pixels_on(built), scene()[4:8, :4])
+
+
+def test_the_image_s_own_basis_wins(page):
+    form = go_to(page, "bases")
+    own, other, cosine, random = form.locator("[data-rival]").all()
+    borrowed = number(other, "psnr")
+    assert number(own, "psnr") > max(borrowed, number(cosine, "psnr")) > number(random, "psnr")
+    form.get_by_label("Borrow from").select_option(label="brick.png")
+    assert number(other, "psnr") != borrowed
+
+
+def test_noise_goes_with_the_weak_components(page):
+    form = go_to(page, "noise")
+    slide(form, "sigma", 30)
+    slide(form, "k", 64)
+    assert shown(form, "cleaned") == shown(form, "noisy")
+    form.get_by_role("button", name="Go to the peak").click()
+    assert number(form, "cleaned") > number(form, "noisy") + 4
+
+
+@pytest.mark.parametrize("codec", ["Adaptive", "Textbook"])
+def test_downloads_decode_and_the_command_writes_them(page, photo, tmp_path, codec):
+    form = go_to(page, "codecs")
+    slide(form, "level", 70)
+    form.get_by_role("radio", name=codec).check()
+    entry = form.locator(f'[data-rival="{codec.lower()}"]')
+    assert number(entry, "bytes") <= number(form, "level")
+    expect(form.locator(".plot .mark")).to_have_count(4)
+    assert all(curve.get_attribute("points") for curve in form.locator("polyline").all())
+
+    data = download(form, "pca", tmp_path).read_bytes()
+    assert len(data) == number(entry, "bytes")
+    assert np.array_equal(pca_image.decode(data), pixels_on(entry.locator("canvas")))
+    assert np.array_equal(pca_image.decode(data), Image.open(download(form, "png", tmp_path)))
+    _, command, source, *options, _ = shlex.split(shown(form, "command"))
+    report = reports(command, photo.parent / source, *options, tmp_path / "again.pca")[0]
+    assert (tmp_path / "again.pca").read_bytes() == data
+    assert shown(entry, "psnr") == f"{report['psnr_db']:.2f} dB"
+
+
+def test_a_bad_upload_leaves_the_lesson_as_it_was(page, complaints):
+    form = go_to(page, "top-k")
+    before = form.inner_text()
+    choose_file(page, "<img src=x>.png", b"plain words")
+    expect(page.get_by_role("alert")).to_contain_text("<img src=x>.png: not an image")
+    expect(page.get_by_role("radio", name="photo.png")).to_be_checked()
+    assert form.inner_text() == before
+    page.get_by_role("button", name="Dismiss").click()
+    assert "400" in complaints.pop()  # Chromium logs every refusal.
+
+
+def test_a_dropped_photograph_is_scaled_down_and_the_page_says_so(page):
+    go_to(page, "axes")
+    transfer = page.evaluate_handle(
+        """bytes => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([new Uint8Array(bytes)], "<b>big.png"));
+          return transfer;
+        }""",
+        list(file_of(np.zeros((1024, 1536), np.uint8))),
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": transfer})
+    expect(page.locator("#image-note")).to_contain_text(
+        "<b>big.png: scaled down from 1536 x 1024 to 768 x 512"
+    )
+
+
+def test_two_tabs_do_not_disturb_each_other(page, open_page, address, complaints):
+    form = go_to(page, "top-k")
+    choose_file(page, "mine.png", file_of(scene(32, 32)))
+    expect(form.locator('[data-show="command"]')).to_contain_text("mine.png")
+    before = shown(form, "bytes")
+
+    second = open_page()
+    slide(go_to(second, "top-k"), "k", 1)
+    for seed in range(MOST_UPLOADS):  # Enough to push the first tab's image out of the server.
+        second.request.post(f"{address}api/upload", data=file_of(scene(16, 16, seed)))
+    expect(second.get_by_role("radio", name="mine.png")).to_have_count(0)
+
+    page.bring_to_front()
+    slide(form, "k", 1)
+    assert shown(form, "bytes") != before
+    slide(form, "k", 6)
+    assert shown(form, "bytes") == before
+    assert "410" in complaints.pop()
+
+
+def test_the_keyboard_alone_moves_through_the_lesson(page):
+    go_to(page, "axes")
+    page.keyboard.press("3")
+    expect(page.locator("#top-k h2")).to_be_focused()
+    for key in "Tab", "Tab", "ArrowRight":
+        page.keyboard.press(key)
+    assert " -k 7 " in shown(page.locator("#top-k"), "command")
+    page.locator("#next").press("Enter")
+    expect(page.locator("#one-patch h2")).to_be_focused()
+    page.go_back()
+    expect(page.locator("#top-k")).to_be_visible()
+
+
+def test_every_step_fits_a_phone(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for step in STEPS:
+        go_to(page, step)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, step
+
+
+def test_the_theme_follows_the_system_and_the_button(page):
+    def paper():
+        return int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
+
+    go_to(page, "axes")
+    assert paper() > 200
+    page.emulate_media(color_scheme="dark")
+    assert paper() < 50
+    page.get_by_role("button", name="Switch between light and dark").click()
+    assert paper() > 200

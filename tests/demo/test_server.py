@@ -1,0 +1,148 @@
+"""What the server takes, what it refuses, and how it starts."""
+
+import socket
+import threading
+import urllib.request
+import webbrowser
+
+import numpy as np
+import pytest
+from werkzeug.serving import BaseWSGIServer
+
+from pca_image.demo import app, library
+from pca_image.demo.server import listen
+from tests.cli.program import run
+from tests.demo.browser import running_demo
+from tests.demo.inputs import array_of, file_of, scene
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:8000"}, 200),
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "other.example"}, 400),
+        ({"Host": "other.example", "Origin": "http://other.example"}, 400),
+        ({"Host": "localhost.other.example"}, 400),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:9000"}, 403),
+    ],
+)
+def test_only_the_page_itself_may_ask(client, headers, status):
+    assert client.get("/", headers=headers).status_code == status
+    assert client.post("/api/images", headers=headers).status_code == status
+
+
+def test_the_page_may_load_nothing_from_elsewhere(client):
+    assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+
+
+def test_a_request_cannot_name_a_file(client, ask, upload, tmp_path):
+    path = tmp_path / "private.png"
+    path.write_bytes(file_of(scene()))
+    for address in "/../app.py", "/%2e%2e/samples/camera.png", f"/x/{path.as_posix()}":
+        assert client.get(address, follow_redirects=True).status_code == 404
+    ask("image", status=410, image=str(path))
+    assert "empty" in upload(b"", str(path), status=400)["error"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"plain words", "not an image"),
+        (file_of(scene())[:300], "damaged"),
+        (file_of(scene(8, 40)), "40 x 8 is too small"),
+        (file_of(np.zeros((20, 9000), np.uint8)), "9000 x 20 is too narrow"),
+        (file_of(np.zeros((2001, 2000), bool)), "past the limit of 4,000,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_upload_is_named_with_its_cause(upload, data, cause):
+    message = upload(data, "bad.png", status=400)["error"]
+    assert message.startswith("bad.png: ")
+    assert cause in message
+
+
+def test_requests_are_bounded_in_size(ask, upload, monkeypatch):
+    monkeypatch.setattr(app, "MOST_UPLOAD_BYTES", 5000)
+    assert "larger than the 5.0 kB" in upload(bytes(5001), status=413)["error"]
+    ask("axes", status=413, points=[[1, 2]] * 50_000)
+
+
+def test_a_large_upload_is_scaled_down_and_says_so(upload):
+    image = upload(file_of(np.zeros((1024, 1536), np.uint8)))
+    assert (image["width"], image["height"]) == (768, 512)
+    assert "scaled down from 1536 x 1024 to 768 x 512 for the lesson" in image["notes"]
+
+
+def test_a_small_upload_stays_as_it_is(upload):
+    image = upload(file_of(scene()))
+    assert np.array_equal(array_of(image["pixels"]), scene())
+    assert image["notes"] == []
+
+
+def test_the_least_recently_used_upload_makes_room(ask, upload):
+    ids = [upload(file_of(scene(16, 16, seed)))["id"] for seed in range(library.MOST_UPLOADS)]
+    ask("image", image=ids[0])
+    upload(file_of(scene(20, 20)))
+    ask("image", image=ids[0])
+    ask("image", image=ids[1], status=410)
+    assert upload(file_of(scene(16, 16, 1)))["id"] == ids[1]
+
+
+def test_uploads_are_not_listed(ask, upload):
+    upload(file_of(scene()))
+    assert [image["name"] for image in ask("images")["images"]] == list(library.SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("topic", "wrong", "named"),
+    [
+        ("top-k", {"k": 65}, "k must be"),
+        ("top-k", {"k": [1]}, "k must be"),
+        ("top-k", {"patch": 64}, "patch must be 4 or 8 or 16"),
+        ("top-k", {"quality": "high"}, "quality must be"),
+        ("top-k", {"image": ["x"]}, "image must be"),
+        ("patches", {"channel": 3, "x": 0, "y": 0}, "channel must be"),
+        ("one-patch", {"x": 96, "y": 0}, "x must be a whole number from 0 to 95"),
+        ("noise", {"k": 1, "sigma": -1}, "sigma must be"),
+        ("axes", {"points": [[0, 0], [1]], "angle": 0}, "points must be"),
+        ("axes", {"points": [[0, 0], [1, float("nan")]], "angle": 0}, "points must be"),
+        ("download", {"kind": "exe"}, "kind must be"),
+    ],
+)
+def test_a_wrong_value_is_named(ask, lesson, topic, wrong, named):
+    assert named in ask(topic, status=400, **lesson | wrong)["error"]
+
+
+def test_it_listens_on_this_computer_alone(client):
+    with listen(client.application) as server:
+        assert server.socket.getsockname()[0] == "127.0.0.1"
+
+
+def test_a_port_in_use_is_one_clear_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = run("demo", "--no-browser", "--port", port, status=1)
+    assert result.stderr == f"error: port {port} is in use; choose another with --port, or leave that out\n"
+
+
+def test_a_missing_image_is_an_error(tmp_path):
+    assert "absent.png: no such file" in run("demo", tmp_path / "absent.png", status=1).stderr
+
+
+def test_the_browser_is_sent_to_the_printed_address(monkeypatch):
+    opened, has_opened = [], threading.Event()
+    monkeypatch.setattr(webbrowser, "open", lambda address: (opened.append(address), has_opened.set()))
+    monkeypatch.setattr(
+        BaseWSGIServer, "serve_forever", lambda server: (has_opened.wait(60), server.server_close())
+    )
+    printed = run("demo").stdout.split()
+    assert opened[0] in printed
+
+
+def test_the_command_serves_the_page():
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with running_demo() as address, without_proxy.open(address) as response:
+        assert b"How PCA compresses a picture" in response.read()

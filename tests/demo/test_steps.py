@@ -1,0 +1,143 @@
+"""Each step's answers, against the mathematics and the command line."""
+
+import io
+import shlex
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+from skimage.metrics import peak_signal_noise_ratio
+from sklearn.decomposition import PCA
+
+import pca_image
+from tests.cli.program import reports
+from tests.demo.inputs import array_of, file_of, scene
+
+POINTS = [[0, 0], [1, 2], [2, 1], [4, 3], [3, 4], [6, 5]]
+
+
+def test_variance_along_an_axis_is_that_of_the_projections(ask):
+    answer = ask("axes", points=POINTS, angle=100)
+    places = np.array(POINTS) @ [np.cos(np.radians(100)), np.sin(np.radians(100))]
+    residuals = np.subtract(POINTS, answer["projected"])
+    assert answer["variance"] == pytest.approx(places.var(ddof=1))
+    assert answer["lost"] == pytest.approx(np.square(residuals).sum() / (len(POINTS) - 1))
+
+
+def test_variance_peaks_at_the_first_component(ask):
+    answer, reference = ask("axes", points=POINTS, angle=0), PCA().fit(POINTS)
+    assert np.argmax(answer["curve"]) == round(answer["best_angle"])
+    assert answer["eigenvalues"] == pytest.approx(reference.explained_variance_)
+    assert answer["best_share"] == pytest.approx(reference.explained_variance_ratio_[0])
+
+
+def test_near_pixels_are_more_alike_than_far_ones(ask, lesson):
+    near, far = (ask("axes", image=lesson["image"], distance=distance, angle=45) for distance in (1, 20))
+    assert near["best_angle"] == pytest.approx(45, abs=1)
+    assert near["share"] > 0.95 > far["share"]
+
+
+def test_eigenvalues_are_those_of_the_channel_s_patches(ask, lesson):
+    answer = ask("patches", **lesson | {"color": "rgb"}, channel=1, x=17, y=9)
+    green = scene()[..., 1].astype(float)
+    reference = PCA().fit(green.reshape(9, 8, 12, 8).swapaxes(1, 2).reshape(-1, 64))
+    assert answer["eigenvalues"] == pytest.approx(reference.explained_variance_)
+    assert answer["vector"] == pytest.approx(green[8:16, 16:24].ravel(), abs=1e-3)
+    for milestone in answer["needed"]:
+        assert milestone["k"] == np.sum(reference.explained_variance_ratio_.cumsum() < milestone["share"]) + 1
+
+
+def test_the_top_k_picture_is_the_file_s(ask, lesson):
+    answer = ask("top-k", **lesson, k=3, quality=90)
+    data = ask("download", **answer["take_away"]["question"], kind="pca")
+    decoded = pca_image.decode(data)
+    assert np.array_equal(array_of(answer["pixels"]), decoded)
+    assert answer["size_bytes"] == len(data) == sum(answer["bytes"].values())
+    assert answer["psnr_db"] == pytest.approx(peak_signal_noise_ratio(scene(), decoded), abs=1e-3)
+    assert answer["stored_k"] == [3, 3, 3]
+
+
+def test_the_error_map_is_brighter_where_the_error_is_larger(ask, lesson):
+    answer = ask("top-k", **lesson, k=2, quality=75)
+    errors = np.abs(array_of(answer["pixels"]).astype(int) - scene()).max(axis=2).ravel()
+    brightness = array_of(answer["errors"]).reshape(-1, 3) @ [0.3, 0.59, 0.11]
+    assert (np.diff(brightness[np.argsort(errors)]) >= 0).all()
+    assert np.ptp(brightness) > 100
+
+
+SRGB_PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reads"),
+    [
+        ("photo.png", file_of(scene(), dpi=(300, 300)), "photo.png"),
+        ("my photo (1).jpg", file_of(scene(), "JPEG"), "my photo (1).jpg"),
+        ("$(date) 'x'.png", file_of(scene()), "_date_x_.lesson.png"),
+        ("-f.png", file_of(scene()), "_f.lesson.png"),
+        ("tagged.png", file_of(scene(), icc_profile=SRGB_PROFILE), "tagged.lesson.png"),
+        ("clear.png", file_of(np.dstack([scene(), scene()[..., 0]])), "clear.lesson.png"),
+        ("deep.png", file_of(scene()[..., 0] * np.uint16(257)), "deep.lesson.png"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_command_writes_the_same_file(ask, upload, tmp_path, monkeypatch, name, data, reads):
+    image = upload(data, name)["id"]
+    offer = ask("top-k", image=image, variance=0.99, quality=60, patch=4, color="rgb")["take_away"]
+    assert offer["names"]["source"] == (None if reads == name else reads)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / reads).write_bytes(data if reads == name else ask("download", image=image, kind="source"))
+    reports(*shlex.split(offer["command"])[1:])
+    assert (tmp_path / offer["names"]["pca"]).read_bytes() == ask("download", **offer["question"], kind="pca")
+
+
+def test_a_patch_is_built_from_the_mean_up_to_itself(ask, lesson):
+    answer = ask("one-patch", **lesson, x=43, y=47)
+    elsewhere = ask("one-patch", **lesson, x=0, y=0)
+    assert answer["stages"][0] == elsewhere["stages"][0]
+    assert np.array_equal(array_of(answer["stages"][-1]), scene()[40:48, 40:48])
+    assert answer["errors"][0] > answer["errors"][8] > answer["errors"][64] == 0
+
+
+def test_no_basis_retains_more_than_the_image_s_own(ask, upload, lesson):
+    other = upload(file_of(scene(seed=1)[..., 0].T.copy()))["id"]
+    answer = ask("bases", **lesson, other=other, k=5)
+    for rival in "other", "cosine", "random":
+        assert (np.subtract(answer[rival]["lost"], answer["own"]["lost"]) > -1e-6).all()
+        assert answer[rival]["psnr_db"] < answer["own"]["psnr_db"]
+    assert answer["random"]["retained_variance"] < 0.3 < 0.9 < answer["cosine"]["retained_variance"]
+    in_file = ask("top-k", **lesson, k=5, quality=100)["retained_variance"]
+    assert answer["own"]["retained_variance"] == pytest.approx(in_file, abs=1e-4)
+
+
+def test_dropping_weak_components_removes_noise(ask, lesson):
+    every = ask("noise", **lesson, sigma=20, k=64)
+    best = ask("noise", **lesson, sigma=20, k=every["best_k"])
+    assert np.std(array_of(every["noisy"]) - scene().astype(float)) == pytest.approx(20, rel=0.03)
+    assert every["cleaned"] == every["noisy"]
+    assert best["psnr_db"] == pytest.approx(peak_signal_noise_ratio(scene(), array_of(best["cleaned"])))
+    assert best["psnr_db"] > best["noisy_psnr_db"] + 4
+
+
+def test_codecs_meet_in_the_same_bytes(ask, lesson):
+    answer = ask("contest", image=lesson["image"], level=80)
+    for entry in answer["entries"].values():
+        assert 0.8 * answer["budget_bytes"] < entry["size_bytes"] <= answer["budget_bytes"]
+        assert entry["psnr_db"] == pytest.approx(peak_signal_noise_ratio(scene(), array_of(entry["pixels"])))
+    adaptive = answer["entries"]["adaptive"]
+    png = ask("download", **adaptive["take_away"]["question"], kind="png")
+    assert np.array_equal(Image.open(io.BytesIO(png)), array_of(adaptive["pixels"]))
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [np.full((16, 16, 3), 77, np.uint8), np.zeros((40, 24), np.uint8), scene(17, 45)],
+    ids=["one flat patch", "black", "few patches"],
+)
+def test_every_step_takes_an_awkward_image(ask, upload, lesson, pixels):
+    question = lesson | {"image": upload(file_of(pixels))["id"], "other": lesson["image"], "patch": 16}
+    question |= {"k": 200, "x": 15, "y": 15, "channel": 0, "angle": 3, "distance": 64, "sigma": 0, "level": 5}
+    answers = {topic: ask(topic, **question) for topic in ("axes", "patches", "top-k", "noise", "contest")}
+    assert answers["patches"]["cumulative"][-1] == pytest.approx(1)
+    assert ask("one-patch", **question)["errors"][-1] == 0
+    assert ask("bases", **question)["own"]["psnr_db"] is None
