@@ -90,9 +90,9 @@ class Canvas:
 
 def unrestored_planes(tile: Tile) -> np.ndarray:
     """(channels, H, W) in steps. Uses up the tile's coefficients."""
-    blocks = rebuild(tile.coefficients, tile.patches)
-    add_local_colour(blocks, tile.slopes)
-    return tile.patches.layout.grid.from_blocks(blocks)
+    planes = tile.patches.layout.grid.from_blocks(rebuild(tile.coefficients, tile.patches))
+    add_local_colour(planes, tile.slopes)
+    return planes
 
 
 def _in_cells(window: Window) -> Window:

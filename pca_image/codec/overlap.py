@@ -25,9 +25,10 @@ def average_over_shifts(
         top, left = side - shift[0], side - shift[1]
         window = np.s_[:, top : top + rows * side, left : left + columns * side]
         vectors = patch_view(padded[window], (side, side)).reshape(len(planes), rows, columns, side * side)
-        estimates = estimate(vectors, shift).reshape(-1, rows, columns, side, side)
+        estimates = estimate(vectors, shift)
         if total is None:
             total = np.zeros((len(estimates), *padded.shape[1:]), estimates.dtype)
-        total[window] += estimates.swapaxes(2, 3).reshape(-1, rows * side, columns * side)
+        tiled = estimates.reshape(len(total), rows, columns, side, side).swapaxes(2, 3)
+        total[window] += tiled.reshape(len(total), rows * side, columns * side)
     assert total is not None
     return total[:, side : side + height, side : side + width] * (1 / len(shifts))

@@ -79,7 +79,7 @@ def to_cosine(vectors: np.ndarray, shape: Shape) -> np.ndarray:
     if vectors.shape[1] <= LARGEST_DENSE_TRANSFORM:
         return vectors @ _dense(shape, vectors.dtype).T
     down, across = (cosines(side).astype(vectors.dtype) for side in shape)
-    spectra = down @ (vectors.reshape(-1, shape[1]) @ across.T).reshape(-1, *shape)
+    spectra = down @ (vectors.reshape(-1, shape[1]) @ across.T).reshape(len(vectors), *shape)
     return spectra.reshape(vectors.shape).take(_raster_of_rank(shape), axis=1)
 
 

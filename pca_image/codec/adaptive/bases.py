@@ -18,9 +18,11 @@ from pca_image.codec.entropy.integers import code_list, code_signed_list
 from pca_image.codec.patches import Shape, frequencies
 
 DIRECTIONS = 32
-ANGLE_UNIT = np.pi / 32
-MOST_ROUNDS = 255
+ANGLE_UNIT = np.pi / 64
+MOST_ROUNDS = 64
 LARGEST_SUPPORT = 1023
+LEANS, CORNERS = (16, 3, 5, 8, 11, 23, 32, 48, 80), (0, -2, 3, 8)
+PROFILES = len(LEANS) * len(CORNERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Basis:
     shape: Shape
     matrix: np.ndarray
     slots: np.ndarray  # For each leading component, the cosine function that it is most like.
+    profile: int = 0  # Sorts all the components: see `rank_order`.
 
     @property
     def support(self) -> int:
@@ -49,9 +52,29 @@ class Basis:
 
     @cached_property
     def scan(self) -> Scan:
+        if not self.support:
+            return _cosine_scan(self.shape, self.profile)
         slots = np.arange(self.shape[0] * self.shape[1])
         slots[1 : 1 + self.support] = 1 + self.slots
-        return scan_of(self.shape, slots)
+        return scan_of(self.shape, slots[rank_order(self.shape, self.profile)])
+
+
+@cache
+def rank_order(shape: Shape, profile: int) -> np.ndarray:
+    """A patch's coordinates by falling eigenvalue, under one of PROFILES ways for the eigenvalues to fall.
+
+    A profile says whether they fall faster downwards or across, and how much faster along the diagonal.
+    Profile 0 keeps the order of the cosine functions.
+    """
+    down, across = (index * (64 // side) for index, side in zip(frequencies(shape), shape, strict=True))
+    corner, lean = divmod(profile, len(LEANS))
+    down, across = down * LEANS[lean], across * LEANS[0]
+    return np.argsort(4 * (down + across) + CORNERS[corner] * np.minimum(down, across), kind="stable")
+
+
+@cache
+def _cosine_scan(shape: Shape, profile: int) -> Scan:
+    return scan_of(shape, rank_order(shape, profile))
 
 
 @cache
@@ -75,25 +98,27 @@ class Round(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted basis as it is stored."""
+class RotationFit:
+    """A fitted basis, as the rotations that lead to it."""
 
     start: Basis  # Widened to the components that may turn.
     start_choice: int
     rounds: Sequence[Round]
-    levels: np.ndarray | None  # Coarse eigenvalues, 0 for the largest. They sort the components.
+    profile: int = 0
 
     @cached_property
     def basis(self) -> Basis:
         matrix = self.start.matrix.copy()
         for rotations in self.rounds:
             rotations.turn(matrix)
-        order = slice(None) if self.levels is None else np.argsort(self.levels, kind="stable")
-        return Basis(self.start.shape, matrix[order], self.start.slots[order])
+        return Basis(self.start.shape, matrix, self.start.slots, self.profile)
 
 
-def code_fit(coder: Coder, start: Basis, start_choice: int, fit: Known) -> Fit:
+def code_rotation_fit(coder: Coder, start: Basis, start_choice: int, fit: Known) -> RotationFit:
     """Codes the way from `start` to a fitted basis."""
+    profile = 0 if start_choice else coder.number(PROFILES - 1, fit and fit.profile)
+    if not coder.number(1, fit and bool(fit.rounds)):
+        return fit or RotationFit(start, start_choice, [], profile)
     components = start.shape[0] * start.shape[1] - 1
     start = start.widened(1 + coder.number(min(components, LARGEST_SUPPORT) - 1, fit and fit.start.support - 1))
     down, across = (index[1 + start.slots] for index in frequencies(start.shape))
@@ -121,14 +146,4 @@ def code_fit(coder: Coder, start: Basis, start_choice: int, fit: Known) -> Fit:
     used = np.concatenate([first, second]) + np.tile(round_of, 2) * start.support
     require(np.bincount(used, minlength=1).max() <= 1, "two rotations of one round share a component")
     rounds = np.split(np.stack([first, second, angles]), np.flatnonzero(np.diff(round_of)) + 1, axis=1)
-
-    is_sorted = coder.number(1, fit and fit.levels is not None)
-    levels = _code_levels(coder, down, across, fit and fit.levels) if is_sorted else None
-    return fit or Fit(start, start_choice, [Round(*rotations) for rotations in rounds], levels)
-
-
-def _code_levels(coder: Coder, down: np.ndarray, across: np.ndarray, levels: Known) -> np.ndarray:
-    """Codes each level as its change from the one before, going along the rows of frequencies and back."""
-    path = np.lexsort((np.where(down % 2, -across, across), down))
-    changes = code_signed_list(coder, len(path), None if levels is None else np.diff(levels[path], prepend=0))
-    return np.cumsum(changes)[np.argsort(path)]
+    return fit or RotationFit(start, start_choice, [Round(*rotations) for rotations in rounds], profile)

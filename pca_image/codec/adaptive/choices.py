@@ -5,33 +5,32 @@ cosine basis where no rotation pays. 1 to DIRECTIONS are built in, by edge direc
 further bases fitted to this tile.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from pca_image.codec.adaptive.bases import DIRECTIONS, Basis, Fit, code_fit
+from pca_image.codec.adaptive.bases import DIRECTIONS, Basis, RotationFit, code_rotation_fit
 from pca_image.codec.adaptive.layout import LOG_SIDES, signed_log
 from pca_image.codec.adaptive.partition import SHAPE_INDEX, SHAPES
+from pca_image.codec.adaptive.spectrum import SpectrumFit, code_spectrum_fit
 from pca_image.codec.container import require
 from pca_image.codec.entropy.coder import Coder, Known, Prediction
 from pca_image.codec.entropy.integers import code_list
-from pca_image.codec.entropy.network import feature_rows
+from pca_image.codec.entropy.network import feature_rows, log_scale, power_scale
 from pca_image.codec.model import Model
 from pca_image.codec.patches import Shape
 
-MAIN, BUILT_IN, LOCAL = range(3)
 FIRST_LOCAL = 1 + DIRECTIONS
 MOST_LOCAL = 32
 CHOICES = FIRST_LOCAL + MOST_LOCAL
-KIND_OF = np.repeat([MAIN, BUILT_IN, LOCAL], [1, DIRECTIONS, MOST_LOCAL])
-MOST_FIT_WORK = 1 << 30  # Matrix entries that a tile's fitted bases may take a reader to turn.
-MOST_FIT_ENTRIES = 1 << 24
+MOST_FIT_ENTRIES = 1 << 23  # Over the matrices of a tile's fitted bases: it bounds a reader's time and memory.
 
 # Directions wrap around, so they are averaged as waves: cosine and sine of 1, 2 and 4 times the angle.
 _ANGLES = np.outer([1, 2, 4], np.arange(DIRECTIONS)) * (2 * np.pi / DIRECTIONS)
 WAVES = np.zeros((CHOICES, 6), np.int16)
 WAVES[1:FIRST_LOCAL] = np.rint(8 * np.vstack([np.cos(_ANGLES), np.sin(_ANGLES)])).T
-_VOTES = np.hstack([8 * np.eye(3, dtype=np.int16)[KIND_OF], WAVES])
+_VOTES = np.hstack([8 * np.eye(2, dtype=np.int16)[np.minimum(np.arange(CHOICES), 1)], WAVES])
 _TURNS = np.array([0, 3, 2, 3, 1, 3, 2, 3, 1, 3, 2, 3, 1, 3, 2, 3])
 
 
@@ -41,6 +40,7 @@ class BasisKey(NamedTuple):
     choice: int
 
 
+Fit = RotationFit | SpectrumFit
 Fits = dict[BasisKey, Fit]
 
 
@@ -55,26 +55,37 @@ def code_fits(coder: Coder, channels: int, model: Model, wanted: Fits | None) ->
     count = int(code_list(coder, 1, None if wanted is None else np.array([len(keys)]))[0])
     require(count <= channels * len(SHAPES) * (1 + MOST_LOCAL), "a tile has too many bases")
     fits: Fits = {}
-    work = entries = 0
+    entries = 0
     for index in range(count):
         known: Known = wanted and keys[index]
         fit: Known = wanted and wanted[known]
         coder.topic = "bases"
         channel = coder.number(channels - 1, known and known.channel)
         shape = SHAPES[coder.number(len(SHAPES) - 1, known and SHAPES.index(known.shape))]
-        choice = start_choice = 0
+        choice = 0
         if coder.number(1, known and known.choice > 0):
             choice = max([FIRST_LOCAL] + [key.choice + 1 for key in fits if key[:2] == (channel, shape)])
             require(choice < CHOICES, "a patch shape has too many bases")
-            if stride := model.direction_stride(shape):
-                index = coder.number(DIRECTIONS // stride, fit and -(-fit.start_choice // stride))
-                start_choice = index and 1 + (index - 1) * stride
         key = coder.topic = BasisKey(channel, shape, choice)
-        fit = fits[key] = code_fit(coder, model.basis(shape, start_choice), start_choice, fit)
-        entries += fit.start.support**2
-        work += fit.start.support * sum(len(rotations.first) + 16 for rotations in fit.rounds)
-        require(entries <= MOST_FIT_ENTRIES and work <= MOST_FIT_WORK, "a tile's bases are too large")
+        fits[key] = _code_fit(coder, key, model, fit)
+        entries += matrix_entries(fits[key])
+        require(entries <= MOST_FIT_ENTRIES, "a tile's bases are too large")
     return fits
+
+
+def matrix_entries(fit: Fit) -> int:
+    return (fit.shape[0] * fit.shape[1] if isinstance(fit, SpectrumFit) else fit.start.support) ** 2
+
+
+def _code_fit(coder: Coder, key: BasisKey, model: Model, fit: Known) -> Fit:
+    start = 0
+    if key.choice:
+        if coder.number(1, fit and isinstance(fit, SpectrumFit)):
+            return code_spectrum_fit(coder, key.shape, fit)
+        if stride := model.direction_stride(key.shape):
+            index = coder.number(DIRECTIONS // stride, fit and -(-fit.start_choice // stride))
+            start = index and 1 + (index - 1) * stride
+    return code_rotation_fit(coder, model.basis(key.shape, start), start, fit)
 
 
 def code_choices(
@@ -94,11 +105,10 @@ def code_choices(
         return choices
     shape_index = SHAPE_INDEX.take(node)
     stride = np.array([model.direction_stride(shape) for shape in SHAPES]).take(shape_index)
-    local_counts = np.zeros((channel.max() + 1, len(SHAPES)), int)
-    for key in fits:
-        local_counts[key.channel, SHAPES.index(key.shape)] += key.choice > 0
-    local_count = local_counts[channel, shape_index]
-    has_options = (stride > 0) | (local_count > 0)
+    for (in_channel, shape), count in Counter(key[:2] for key in fits if key.choice).items():
+        group = np.flatnonzero((channel == in_channel) & (shape_index == SHAPES.index(shape)))
+        choices[group] = _code_local_choices(coder, count, len(group), None if wanted is None else wanted[group])
+    has_options = (stride > 0) & (choices == 0)
 
     votes = np.zeros((len(node), _VOTES.shape[1]), np.int16)  # All 0 until a patch has chosen.
     tally, voters = np.zeros(_VOTES.shape[1], int), 4
@@ -111,7 +121,7 @@ def code_choices(
         features = feature_rows(
             sides,
             (LOG_SIDES.take(node.take(around[:8].take(now, axis=1)), axis=1).sum(axis=1) >> 2) - 2 * sides,
-            16 * np.array([channel.take(now) > 0, local_count.take(now) > 0, stride.take(now) > 0]),
+            16 * (channel.take(now) > 0),
             near[:4].sum(axis=0).T,
             near[4:8].sum(axis=0).T,
             2 * near[8].T,
@@ -119,25 +129,26 @@ def code_choices(
             _edge_features(contrast.take(now, axis=1)),
         )
         known = None if wanted is None else wanted.take(now)
-        kind = coder.choice("kind", features, None if known is None else KIND_OF.take(known))
-
-        rows = np.flatnonzero(kind == BUILT_IN)
+        rows = np.flatnonzero(coder.choice("kind", features, None if known is None else known > 0))
         strides = stride.take(now[rows])
-        require(strides.all(), "a patch names a built-in basis that its shape does not have")
         odds, *source = coder.predict("direction", features[rows])
         odds *= np.arange(DIRECTIONS) % strides[:, None] == 0
         direction = coder.symbols(Prediction(odds, *source), None if known is None else known[rows] - 1)  # type: ignore[arg-type]
         require(not (direction % strides).any(), "a patch names a direction that its shape does not have")
         choices[now[rows]] = 1 + direction
 
-        rows = np.flatnonzero(kind == LOCAL)
-        local = code_list(coder, len(rows), None if known is None else known[rows] - FIRST_LOCAL)
-        require((local < local_count.take(now[rows])).all(), "a patch names a basis that the file does not hold")
-        choices[now[rows]] = FIRST_LOCAL + local
-
         votes[now] = _VOTES.take(choices.take(now), axis=0)
         tally, voters = tally + np.bincount(choices.take(now), minlength=CHOICES) @ _VOTES, voters + len(now)
     return choices
+
+
+def _code_local_choices(coder: Coder, bases: int, patches: int, wanted: Known) -> np.ndarray:
+    """Codes which local basis each patch of one channel and shape names, or 0, by how often each is named."""
+    symbols = None if wanted is None else np.maximum(wanted - FIRST_LOCAL + 1, 0)
+    octaves = None if symbols is None else log_scale(np.bincount(symbols, minlength=bases + 1) + 1) + 4 >> 3
+    odds = power_scale(8 * coder.uniform(np.full(bases + 1, 20), octaves))
+    symbols = coder.symbols(Prediction(np.tile(odds, (patches, 1))), symbols)
+    return (symbols + FIRST_LOCAL - 1) * (symbols > 0)
 
 
 def _edge_features(contrast: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ FOLLOWER_DELAY = 2  # Later channels run this many depths behind the first, to l
 ROUNDING = 0.42
 
 # Half the difference between two halves, in 256ths of the ring's means: for each cut, by ring position.
-ACROSS, ALONG = 10, 20
+ACROSS, ALONG = 12, 28
 DETAIL_PREDICTION = np.array(
     [
         [0] * 8,

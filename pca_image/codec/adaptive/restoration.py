@@ -34,13 +34,13 @@ class Stage(NamedTuple):
 
 # For each level of restoration: the first channel's stage, then the later channels'.
 LEVELS = {
-    1: (Stage("first quick", _SHIFTS[:2], 63), Stage("later quick", _SHIFTS[:1], 20)),
-    2: (Stage("first", _SHIFTS[:4], 63), Stage("later", _SHIFTS[:2], 27)),
+    1: (Stage("first quick", _SHIFTS[:2], 63), Stage("later quick", _SHIFTS[:2], 20)),
+    2: (Stage("first", _SHIFTS[:4], 63), Stage("later", _SHIFTS[:2], 35)),
     3: (Stage("first thorough", _SHIFTS, 63), Stage("later thorough", _SHIFTS[:6], 43)),
 }
 
 # Maps the network's inputs, and the terms (patches, components) that its gains multiply, to a correction.
-Shrink = Callable[[np.ndarray, list[np.ndarray], np.ndarray], np.ndarray]
+Shrink = Callable[[np.ndarray, list[np.ndarray]], np.ndarray]
 
 
 def describe_cells(tile: Tile) -> np.ndarray:
@@ -85,7 +85,7 @@ def correction(planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.nd
         if varies:
             own /= step
         weakness = _weakness(own)
-        inputs, terms = [weakness, side], [own * weakness]
+        inputs, terms = [side, weakness], [own * weakness]
         if guides:
             # Within a patch, colour tends to follow brightness in a straight line.
             slope = np.vecdot(own, guide) / (np.vecdot(guide, guide) + 1)
@@ -94,7 +94,7 @@ def correction(planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.nd
             inputs += [closeness, np.broadcast_to(_weakness(guide), own.shape)]
             terms.append(departure * closeness)
         flat_inputs = np.concatenate(inputs, axis=2).reshape(own.shape[0] * own.shape[1], -1)
-        change = shrink(flat_inputs, [term.reshape(-1, len(basis)) for term in terms], step.reshape(-1, 1))
+        change = shrink(flat_inputs, [term.reshape(-1, len(basis)) for term in terms])
         if varies:
             change *= step.reshape(-1, 1)
         return (change @ basis).reshape(len(own), *vectors.shape[1:])
@@ -109,7 +109,7 @@ def _weakness(scores: np.ndarray) -> np.ndarray:
     return np.divide(0.25, squares, out=squares)
 
 
-def _shrink(layers: Sequence[np.ndarray], inputs: np.ndarray, terms: list[np.ndarray], _: np.ndarray) -> np.ndarray:
+def _shrink(layers: Sequence[np.ndarray], inputs: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
     for layer in layers[:-1]:
         inputs = inputs @ layer
         inputs.clip(0, np.inf, out=inputs)

@@ -6,10 +6,10 @@ Colour PCA leaves the channels uncorrelated over the whole image, but not within
 import numpy as np
 
 from pca_image.codec.adaptive.layout import LOG_SIDES, Layout, signed_log
-from pca_image.codec.adaptive.partition import BLOCK, CELL, NODES
+from pca_image.codec.adaptive.partition import CELL, NODES
 from pca_image.codec.entropy.coder import Coder, Known
 from pca_image.codec.entropy.network import feature_rows
-from pca_image.codec.patches import enlarge, patch_sums
+from pca_image.codec.patches import pad_to_multiple, patch_sums
 
 SQUARE = 32
 _SIZES = np.array([1, 2, 3, 5, 7, 10, 14, 19, 26, 36])
@@ -17,24 +17,20 @@ SLOPES = np.concatenate([-_SIZES[::-1], [0], _SIZES]).astype(np.float32) / 20
 LEVEL = len(_SIZES)  # A slope is stored as its index, less this.
 
 
-def detail_of(blocks: np.ndarray) -> np.ndarray:
-    """Blocks less the mean of each square."""
-    return blocks - enlarge(patch_sums(blocks, (SQUARE, SQUARE)) / SQUARE**2, (SQUARE, SQUARE))
-
-
-def add_local_colour(blocks: np.ndarray, slopes: np.ndarray) -> None:
-    """Adds the first channel's share to the other channels' blocks, in place.
+def add_local_colour(planes: np.ndarray, slopes: np.ndarray) -> None:
+    """Adds the first channel's share to the later ones of (channels, H, W), in place.
 
     `slopes` is (channels - 1, rows of squares, columns of squares); negated, it takes the share away.
     """
     if not slopes.any():
         return
-    side = BLOCK // SQUARE
-    by_channel = blocks.reshape(len(slopes) + 1, -1, BLOCK, BLOCK)
-    detail = detail_of(by_channel[0]).reshape(-1, side, SQUARE, BLOCK)
-    for channel, grid in zip(by_channel[1:], slopes, strict=True):
-        by_block = grid.reshape(-1, side, grid.shape[1] // side, side).swapaxes(1, 2).reshape(-1, side, 1, side)
-        channel += (detail * SLOPES[by_block + LEVEL].repeat(SQUARE, axis=-1)).reshape(channel.shape)
+    first, (height, width) = pad_to_multiple(planes[0], (SQUARE, SQUARE)), planes.shape[1:]
+    means = patch_sums(first, (SQUARE, SQUARE)) / SQUARE**2
+    rows, columns = means.shape
+    detail = first.reshape(rows, SQUARE, -1) - means.repeat(SQUARE, axis=1)[:, None]
+    for plane, numbers in zip(planes[1:], slopes[:, :rows, :columns], strict=True):
+        share = detail * SLOPES[numbers + LEVEL].repeat(SQUARE, axis=1)[:, None]
+        plane += share.reshape(first.shape)[:height, :width]
 
 
 def code_slopes(coder: Coder, layout: Layout, wanted: Known) -> np.ndarray:

@@ -6,11 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pca_image.codec.adaptive.bases import Basis
+from pca_image.codec.adaptive.bases import LEANS, Basis
 from pca_image.codec.adaptive.choices import (
-    BUILT_IN,
     CHOICES,
-    KIND_OF,
     WAVES,
     BasisKey,
     Fits,
@@ -21,11 +19,14 @@ from pca_image.codec.adaptive.choices import (
 from pca_image.codec.adaptive.layout import LOG_SIDES, MEAN_UNIT, Layout, Wanted, code_layout, signed_log
 from pca_image.codec.adaptive.partition import AREA, BLOCK, LEFT, NODES, SHAPE_INDEX, SHAPES, TOP, Grid
 from pca_image.codec.adaptive.slopes import code_slopes
+from pca_image.codec.adaptive.spectrum import SpectrumFit
 from pca_image.codec.adaptive.steps import Steps, code_steps
 from pca_image.codec.entropy.coder import Coder, Known
-from pca_image.codec.entropy.coefficients import PatchSet, Source, code_coefficients
-from pca_image.codec.entropy.network import feature_rows
+from pca_image.codec.entropy.coefficients import PatchSet, Source, code_coefficients, rank_order_hints
+from pca_image.codec.entropy.network import feature_rows, log_scale
 from pca_image.codec.model import Model
+
+LEAN_HINTS = log_scale(np.array(LEANS)) - log_scale(np.array(LEANS[0]))
 
 
 class Run(NamedTuple):
@@ -45,7 +46,6 @@ class Patches:
     block: np.ndarray
     node: np.ndarray
     mean: np.ndarray  # In steps.
-    contrast: np.ndarray  # (8, n): the means of the ring less the patch's own, in steps.
     runs: list[Run]
 
     @cached_property
@@ -103,7 +103,7 @@ def code_tile(coder: Coder, grid: Grid, model: Model, draft: Draft | None) -> Ti
     around = number_of.take(layout.cells.around(block, node))
     mean = layout.means.take(layout.ids)
     contrast = mean.take(around[:8]) - mean
-    wanted_choices = known and known.choices.take(layout.ids)
+    wanted_choices = known and known.choices.take(layout.ids).astype(int)
     choice = code_choices(coder, model, fits, channel, node, around, contrast, wanted_choices)
 
     order, runs = _sort_into_runs(channel, node, choice, fits, model)
@@ -111,20 +111,18 @@ def code_tile(coder: Coder, grid: Grid, model: Model, draft: Draft | None) -> Ti
     contrast, new_number = contrast.take(order, axis=1), np.empty_like(order)
     new_number[order] = np.arange(len(order))
     around = new_number.take(around.take(order, axis=1))
-    in_steps = (part.astype(np.float32) / MEAN_UNIT for part in (mean, contrast))
-    patches = Patches(layout, steps, block, node, *in_steps, runs)  # type: ignore[call-arg, arg-type]
+    patches = Patches(layout, steps, block, node, mean.astype(np.float32) / MEAN_UNIT, runs)
 
-    run = patches.run_numbers
-    is_sorted_fit = np.array([run.key in fits and fits[run.key].levels is not None for run in runs]).take(run)
+    hints = _hints(channel, node, choice, around, contrast, runs, fits)
     patch_set = PatchSet(
         scans=[run.basis.scan for run in runs],
-        scan=run,
+        scan=patches.run_numbers,
         place=(block * BLOCK + TOP.take(node)) * BLOCK + LEFT.take(node),
         sheet_size=grid.blocks * BLOCK * BLOCK,
         follower=channel > 0,
         ring=around[:8],
         guide=around[8],
-        hints=_hints(channel, node, choice, is_sorted_fit, around, contrast),
+        hints=hints,
         limit=patches.sizes,
     )
     coder.topic = "coefficients"
@@ -149,19 +147,30 @@ def _hints(
     channel: np.ndarray,
     node: np.ndarray,
     choice: np.ndarray,
-    is_sorted_fit: np.ndarray,
     around: np.ndarray,
     contrast: np.ndarray,
+    runs: list[Run],
+    fits: Fits,
 ) -> np.ndarray:
+    """(patches, HINTS). A basis that was turned from a built-in one is hinted as that one."""
+    choice, lean, by_rank = choice.copy(), np.zeros_like(choice), []
+    for key, _, span in runs:
+        if isinstance(fit := fits.get(key), SpectrumFit):
+            by_rank.append((span, rank_order_hints(key.shape, key.channel > 0, fit.shape[0] * fit.shape[1])))
+        elif fit:
+            choice[span], lean[span] = fit.start_choice, LEAN_HINTS[fit.profile % len(LEANS)]
     sides = LOG_SIDES.take(node, axis=1)
     area = sides.sum(axis=0)
-    nearby_area = area.take(around)
-    jumps = np.abs(contrast)
-    return feature_rows(
+    nearby_area, jumps = area.take(around), np.abs(contrast)
+    hints = feature_rows(
         sides,
-        16 * np.array([channel > 0, KIND_OF.take(choice) == BUILT_IN, is_sorted_fit, 0 * channel]),
+        16 * np.array([channel > 0, 0 * channel, choice > 0]),
         2 * WAVES[:, :2].take(choice, axis=0).T,
+        lean,
         signed_log(np.array([jumps[:4].sum(axis=0), jumps[4:].sum(axis=0)])),
         (nearby_area[:8].sum(axis=0) >> 3) - area,
         nearby_area[8] - area,
     )[:, 1:].astype(np.int8, order="C")
+    for span, row in by_rank:
+        hints[span] = row
+    return hints

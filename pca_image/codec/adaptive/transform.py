@@ -7,23 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
+from pca_image.codec.adaptive.bases import rank_order
 from pca_image.codec.adaptive.partition import BLOCK, patches_in
 from pca_image.codec.adaptive.tile import Patches, Run
-from pca_image.codec.patches import Shape, frequencies, from_cosine, to_cosine
-
-# The means around a patch tell much of its slope and curvature. For a cosine function (down, across),
-# this is its expected coordinate, per pixel, from the ring: above, below, left, right.
-SLOPE, ALONG, CURVE, TWIST = 0.035, 0.07, 0.012, 0.03
-
-
-def _from_ring() -> dict:
-    return {
-        (1, 0): [SLOPE, SLOPE, -SLOPE, -SLOPE, ALONG, -ALONG, ALONG, -ALONG],
-        (0, 1): [ALONG, -ALONG, ALONG, -ALONG, SLOPE, SLOPE, -SLOPE, -SLOPE],
-        (2, 0): [CURVE, CURVE, CURVE, CURVE, 0, 0, 0, 0],
-        (0, 2): [0, 0, 0, 0, CURVE, CURVE, CURVE, CURVE],
-        (1, 1): [TWIST, -TWIST, -TWIST, TWIST, TWIST, -TWIST, -TWIST, TWIST],
-    }
+from pca_image.codec.patches import Shape, from_cosine, to_cosine
 
 
 def project(blocks: np.ndarray, patches: Patches) -> np.ndarray:
@@ -32,8 +19,6 @@ def project(blocks: np.ndarray, patches: Patches) -> np.ndarray:
     for shape, span, runs in _by_shape(patches):
         view, index = patches_in(blocks, shape, patches.block[span], patches.node[span])
         coordinates = to_cosine(view[index].reshape(span.stop - span.start, -1), shape)
-        expected = _expected(shape, patches, span)
-        coordinates[:, : expected.shape[1]] -= expected
         coordinates[:, 0] = 0
         if patches.steps.vary:
             coordinates /= patches.steps.of_patches(shape, patches.block[span], patches.node[span])
@@ -51,8 +36,6 @@ def rebuild(coefficients: np.ndarray, patches: Patches) -> np.ndarray:
         _turn(coordinates, runs, span.start, back=True)
         if patches.steps.vary:
             coordinates *= patches.steps.of_patches(shape, patches.block[span], patches.node[span])
-        expected = _expected(shape, patches, span)
-        coordinates[:, : expected.shape[1]] += expected
         coordinates[:, 0] = patches.mean[span] * math.sqrt(coordinates.shape[1])
         view, index = patches_in(blocks, shape, patches.block[span], patches.node[span])
         view[index] = from_cosine(coordinates, shape).reshape(-1, *shape)
@@ -68,17 +51,16 @@ def _by_shape(patches: Patches) -> Iterator[tuple[Shape, slice, list[Run]]]:
 def _turn(coordinates: np.ndarray, runs: list[Run], first: int, back: bool) -> None:
     """Cosine coordinates to the coefficients of each patch's own basis, or back, in place."""
     for _, basis, span in runs:
+        rows = coordinates[span.start - first : span.stop - first]
+        if basis.profile and back:
+            rows[:] = rows.take(_inverse_order(basis.shape, basis.profile), axis=1)
         if basis.support:
-            leading = coordinates[span.start - first : span.stop - first, 1 : 1 + basis.support]
+            leading = rows[:, 1 : 1 + basis.support]
             leading[:] = leading @ (basis.matrix if back else basis.matrix.T)
-
-
-def _expected(shape: Shape, patches: Patches, span: slice) -> np.ndarray:
-    return patches.contrast[:, span].T @ _ring_weights(shape)
+        if basis.profile and not back:
+            rows[:] = rows.take(rank_order(basis.shape, basis.profile), axis=1)
 
 
 @cache
-def _ring_weights(shape: Shape) -> np.ndarray:
-    functions = list(zip(*(index[:16].tolist() for index in frequencies(shape)), strict=True))
-    weights = [_from_ring().get(function, [0] * 8) for function in functions]
-    return (np.transpose(weights) * math.sqrt(shape[0] * shape[1])).astype(np.float32)
+def _inverse_order(shape: Shape, profile: int) -> np.ndarray:
+    return np.argsort(rank_order(shape, profile))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import constriction
 import numpy as np
 
-from pca_image.codec.entropy.network import Network
+from pca_image.codec.entropy.network import Network, Shared
 from pca_image.errors import FormatError
 
 # An array or a number when writing, None when reading.
@@ -15,6 +15,7 @@ Known = Any
 
 CATEGORICAL = constriction.stream.model.Categorical(perfect=False)
 UNIFORM = constriction.stream.model.Uniform()
+ODDS_TYPE = np.float64  # In float32, the library's rounding can leave the last symbol no probability.
 WORD = np.dtype(">u4")
 
 
@@ -31,8 +32,8 @@ class Coder(ABC):
         self.networks = networks
         self.topic: object = None  # What is being coded, for whoever counts where the bits go.
 
-    def predict(self, name: str, features: np.ndarray) -> Prediction:
-        return Prediction(self.networks[name].odds(features), name, features)
+    def predict(self, name: str, features: np.ndarray, shared: Shared | None = None) -> Prediction:
+        return Prediction(self.networks[name].odds(features, shared), name, features)
 
     def choice(self, name: str, features: np.ndarray, symbols: Known) -> np.ndarray:
         """Codes one symbol for each row of features, with the odds that the named network gives."""
@@ -61,7 +62,7 @@ class Writer(Coder):
     def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
         symbols = symbols.astype(np.int32, copy=False)
         if len(symbols):
-            self._encoder.encode(symbols, CATEGORICAL, prediction.odds)
+            self._encoder.encode(symbols, CATEGORICAL, prediction.odds.astype(ODDS_TYPE))
         return symbols
 
     def uniform(self, sizes: np.ndarray, values: Known) -> np.ndarray:
@@ -81,7 +82,7 @@ class Reader(Coder):
         self._decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(data, WORD).astype(np.uint32))
 
     def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
-        return self._decode(CATEGORICAL, prediction.odds)
+        return self._decode(CATEGORICAL, prediction.odds.astype(ODDS_TYPE))
 
     def uniform(self, sizes: np.ndarray, values: Known) -> np.ndarray:
         return self._decode(UNIFORM, sizes.astype(np.int32, copy=False))

@@ -14,13 +14,13 @@ import numpy as np
 
 from pca_image.codec.entropy.coder import Coder
 from pca_image.codec.entropy.integers import code_remainders, code_signs, tokens_of
-from pca_image.codec.entropy.network import log_scale
+from pca_image.codec.entropy.network import Shared, log_scale
 from pca_image.codec.patches import Shape, frequencies
 
 # Coded tokens are noted on a sheet, each at its patch's place plus its component's frequency.
 SHEET_WIDTH = 64
 LARGEST_PATCH = SHEET_WIDTH * SHEET_WIDTH
-_NEARBY = [(0, -1), (-1, 0), (-1, -1), (0, -2), (-2, 0), (-1, 1), (1, -1), (0, 1), (1, 0), (-1, -2), (-2, -1), (1, 1)]
+_NEARBY = [(0, -1), (-1, 0), (-1, -1), (0, -2), (-2, 0), (-1, 1), (1, -1), (0, 1), (1, 0)]
 _NEARBY_OFFSETS = np.array([down * SHEET_WIDTH + across for down, across in _NEARBY])[:, None]
 _SHEET_MARGIN = 3 * SHEET_WIDTH
 
@@ -28,13 +28,13 @@ BAND_GROWTH = 5  # A band is a fifth as wide as all that came before it.
 FOLLOWER_DELAY = 3  # Later channels run this many passes behind the first, to learn from it.
 HINTS = 12
 
-# A patch's state is running means of its bands' tokens, in 256ths. These are their shares of 8.
-#                   last fast slow across down started alive zeros
-_KEPT = np.array([0, 4, 7, 6, 6, 6, 0, 8], np.float32) / 8
-_ENDED = np.array([0, 0, 0, 0, 0, 256, 0, 0], np.float32)
-STATE = len(_KEPT)
-PATCH_FEATURES = 2 + HINTS + 3 * STATE
-VALUE_FEATURES = PATCH_FEATURES + 4 + len(_NEARBY)
+# A patch's state is running means over its bands, in 256ths: of the tokens; of 1, to show how far the
+# means have come; of the tokens leaning to horizontal, vertical and diagonal frequencies; of 1 while
+# the patch goes on; and then the last band's mean token, and the number of empty bands since a full one.
+_KEPT = np.array([4, 6, 6, 6, 6, 0, 0, 8], np.float32)[:, None] / 8
+_ENDED = np.array([0, 256, 0, 0, 0, 0, 0, 0], np.float32)
+_NEWS_SCALE = np.array([256, 8, 16], np.float32)[:, None]
+STATE, RING_STATE, GUIDE_STATE = len(_KEPT), 6, 2
 
 
 class Scan(NamedTuple):
@@ -49,9 +49,14 @@ def scan_of(shape: Shape, slots: np.ndarray) -> Scan:
     down, across = (index[slots] for index in frequencies(shape))
     vertical, horizontal = down * (64 // shape[0]), across * (64 // shape[1])
     lean = 64 * horizontal // np.maximum(vertical + horizontal, 1) - 32
-    rank = log_scale(np.arange(1, len(slots) + 1))
-    features = lean, log_scale(down + 1), log_scale(across + 1), rank
+    features = lean, 32 - np.abs(lean), log_scale(down + 1), log_scale(across + 1)
     return Scan(down * SHEET_WIDTH + across, np.stack(features, axis=1).astype(np.int8))
+
+
+def rank_order_hints(shape: Shape, follower: bool, components: int) -> np.ndarray:
+    """The hints for exact eigenvectors, of which the coder knows only that they fall in strength."""
+    height, width, count = log_scale(np.array([*shape, max(components, 1)]))
+    return np.array([height - 32, width - 32, 16 * follower, 16, 0, count - height - width] + [0] * (HINTS - 6), np.int8)
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
         # A patch ends on a coefficient that is not zero, so it is not asked after an empty band.
         asked = np.flatnonzero(state[:, -1].take(live) == 0)
         more = None if source is None else source.counts.take(live.take(asked)) >= start.take(asked)
-        more = coder.choice("more", features.take(asked, axis=0)[:, :PATCH_FEATURES], more)
+        more = coder.choice("more", features.take(asked, axis=1).T, more)
         ended = live.take(asked[more == 0])
         going[ended], state[ended] = False, _ENDED
         rows = np.flatnonzero(going.take(live))
@@ -139,16 +144,14 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
         place = corner.take(live).take(owner) + places.take(component)
         index = first_value.take(live).take(owner) + rank
 
-        features = features.take(rows.take(owner), axis=0)
-        own = component_features.take(component, axis=0)
-        features[:, PATCH_FEATURES : PATCH_FEATURES + 4] = own
-        features[:, PATCH_FEATURES + 4 :] = sheet.take(place + _NEARBY_OFFSETS).T
-        prediction = coder.predict("token", features)
+        own = np.empty((4 + len(_NEARBY), len(owner)), np.float32)
+        own[:4], own[4:] = component_features.take(component, axis=0).T, sheet.take(place + _NEARBY_OFFSETS)
+        prediction = coder.predict("token", own.T, Shared(features.T, rows.take(owner)))
         magnitudes = None if source is None else source.magnitudes(index, prediction.odds)
         tokens = coder.symbols(prediction, None if source is None else tokens_of(magnitudes))
 
         sheet[place] = 7 * tokens + 7  # 0 stays free to mean "not coded yet".
-        state[live] = _next_state(state.take(live, axis=0), tokens, own[:, 0], firsts, widths)
+        state[live] = _next_state(state.take(live, axis=0), tokens, own[:2], firsts, widths)
         kept = np.flatnonzero(tokens != 0)
         coded.append((index.take(kept), tokens.take(kept), (tokens if source is None else magnitudes).take(kept)))
 
@@ -161,29 +164,31 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
 
 
 def _patch_features(patches: PatchSet, state: np.ndarray, live: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """(live, VALUE_FEATURES), with the columns for single coefficients left open."""
-    around = state.take(patches.ring.take(live, axis=1), axis=0).sum(axis=0) / 8
-    states = np.hstack([state.take(live, axis=0), around, state.take(patches.guide.take(live), axis=0)])
-    features = np.empty((len(live), VALUE_FEATURES), np.int8)
-    features[:, 0] = 16
-    features[:, 1] = log_scale(start)
-    features[:, 2 : 2 + HINTS] = patches.hints.take(live, axis=0)
-    features[:, 2 + HINTS : PATCH_FEATURES] = log_scale(states + 8) - 24
+    """(features, live): the constant, the hints, the band's start, and the states of three neighbourhoods."""
+    features = np.empty((2 + HINTS + STATE + RING_STATE + GUIDE_STATE, len(live)), np.float32)
+    features[0], features[1 : 1 + HINTS] = 16, patches.hints.take(live, axis=0).T
+    sizes = features[1 + HINTS :]
+    sizes[0], sizes[1 : 1 + STATE] = 8 * start - 8, state.take(live, axis=0).T
+    around = state.take(patches.ring.take(live, axis=1), axis=0).sum(axis=0)
+    sizes[1 + STATE : -GUIDE_STATE] = around.T[:RING_STATE] / 8
+    sizes[-GUIDE_STATE:] = state.take(patches.guide.take(live), axis=0).T[:GUIDE_STATE]
+    sizes[:] = log_scale(sizes + 8) - 24
     return features
 
 
 def _next_state(
-    state: np.ndarray, tokens: np.ndarray, lean: np.ndarray, firsts: np.ndarray, widths: np.ndarray
+    state: np.ndarray, tokens: np.ndarray, leans: np.ndarray, firsts: np.ndarray, widths: np.ndarray
 ) -> np.ndarray:
-    total, leaning = np.add.reduceat(tokens, firsts), np.add.reduceat(tokens * lean, firsts)
-    mean, tilt = 256 * total // widths, 8 * leaning // widths
-    news = np.zeros_like(state)
-    news[:, :3] = mean[:, None]
-    news[:, 3], news[:, 4] = np.maximum(mean + tilt, 0), np.maximum(mean - tilt, 0)
-    news[:, 5:7] = 256
-    state = np.floor(state * _KEPT + news * (1 - _KEPT))
-    state[:, -1] = (state[:, -1] + 16) * (total == 0)
-    return state
+    weighted = np.empty((3, len(tokens)), np.float32)
+    weighted[0] = tokens
+    np.multiply(leans, weighted[0], out=weighted[1:])
+    sums = np.add.reduceat(weighted, firsts, axis=1)
+    mean, tilt, diagonal = np.floor(sums * _NEWS_SCALE / widths.astype(np.float32))
+    news = np.full((STATE, len(state)), 256, np.float32)
+    news[0], news[2], news[3], news[4], news[6] = mean, mean + tilt + 1, mean - tilt + 1, diagonal, mean
+    state = np.floor(state.T * _KEPT + news * (1 - _KEPT))
+    state[-1] = (state[-1] + 16) * (sums[0] == 0)
+    return state.T
 
 
 def last_ranks(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ whole numbers, and every sum stays below 2**24, where float32 is exact in any or
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,28 +35,35 @@ def feature_rows(*columns: np.ndarray) -> np.ndarray:
     return stacked.clip(-FEATURE_LIMIT, FEATURE_LIMIT, out=stacked).T
 
 
+class Shared(NamedTuple):
+    """Features that many symbols have in common, and each symbol's row among them."""
+
+    features: np.ndarray
+    row: np.ndarray
+
+
 class Network:
     """Layers of whole-number weights, each (inputs, outputs), with a clipped ReLU between them."""
 
     def __init__(self, layers: Sequence[np.ndarray]) -> None:
-        self.layers = layers
         limit = FEATURE_LIMIT
         for layer in layers:
             if limit * np.abs(layer.astype(np.int64)).sum(axis=0).max() >= 2**24:
                 raise ValueError("a network's sums could pass 2**24, where float32 is no longer exact")
             limit = ACTIVATION_LIMIT
-        self._hidden = [np.ldexp(layer.astype(np.float32), -HIDDEN_SHIFT) for layer in layers[:-1]]
-        self._output = np.ldexp(layers[-1].astype(np.float32), MANTISSA_BITS - OUTPUT_SHIFT)
+        shifts = [-HIDDEN_SHIFT] * (len(layers) - 1) + [MANTISSA_BITS - OUTPUT_SHIFT]
+        self._layers = [np.ldexp(w.astype(np.float32), shift) for w, shift in zip(layers, shifts, strict=True)]
 
-    def odds(self, features: np.ndarray) -> np.ndarray:
-        """Unnormalised probabilities (n, symbols) for features (n, inputs)."""
-        values = features.astype(np.float32, copy=False)
-        for layer in self._hidden:
-            values = values @ layer
-            np.floor(values.clip(0, ACTIVATION_LIMIT, out=values), out=values)
-        log_odds = values @ self._output
+    def odds(self, features: np.ndarray, shared: Shared | None = None) -> np.ndarray:
+        """Unnormalised probabilities (n, symbols). The inputs are the `shared` features, then `features`."""
+        first = self._layers[0]
+        values = features.astype(np.float32, copy=False) @ first[-features.shape[1] :]
+        if shared:
+            values += (shared.features @ first[: -features.shape[1]]).take(shared.row, axis=0)
+        for layer in self._layers[1:]:
+            values = np.floor(values.clip(0, ACTIVATION_LIMIT, out=values), out=values) @ layer
         limit = LOG_ODDS_LIMIT << MANTISSA_BITS
         # A logarithm laid into a float's exponent and mantissa is a power of two, as in `power_scale`.
-        bits = log_odds.clip(-limit, limit, out=log_odds).astype(np.int32)
+        bits = values.clip(-limit, limit, out=values).astype(np.int32)
         bits += EXPONENT_BIAS << MANTISSA_BITS
         return bits.view(np.float32)

@@ -7,15 +7,14 @@ import numpy as np
 
 from pca_image.codec.entropy.coder import Coder, Known
 from pca_image.codec.entropy.coefficients import (
-    HINTS,
     SHEET_WIDTH,
     PatchSet,
     Scan,
     code_coefficients,
     last_ranks,
+    rank_order_hints,
     scan_of,
 )
-from pca_image.codec.entropy.network import log_scale
 from pca_image.codec.patches import Shape
 
 _RING = np.array([(-1, 0), (-1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (0, 1), (1, 1)])
@@ -43,10 +42,7 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
     channel, row, column = np.indices((len(counts), *grid)).reshape(3, -1)
     ring_rows, ring_columns = (row + _RING[:, :1]).clip(0, grid[0] - 1), (column + _RING[:, 1:]).clip(0, grid[1] - 1)
     sheet_row, sheet_column = np.divmod(np.arange(len(channel)), SHEET_WIDTH // side)
-    hints = np.zeros((len(channel), HINTS), np.int8)
-    hints[:, :2] = log_scale(np.array(side)) - 32
-    hints[:, 2], hints[:, 5] = 16 * (channel > 0), 16
-    hints[:, 6] = log_scale(np.maximum(counts, 1)).take(channel)
+    hints = np.array([rank_order_hints((side, side), index > 0, count) for index, count in enumerate(counts)])
     patch_set = PatchSet(
         scans=[_square_scan(side)],
         scan=np.zeros(len(channel), int),
@@ -55,7 +51,7 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
         follower=channel > 0,
         ring=channel * patches + ring_rows * grid[1] + ring_columns,
         guide=row * grid[1] + column,
-        hints=hints,
+        hints=hints.take(channel, axis=0),
         limit=np.repeat(counts, patches),
     )
     source = None

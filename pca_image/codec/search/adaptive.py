@@ -10,7 +10,8 @@ from pca_image.codec.entropy.coder import Writer
 from pca_image.codec.model import Model
 from pca_image.codec.options import Options
 from pca_image.codec.search.image import Image
-from pca_image.codec.search.plan import PlannedTile, make_plan
+from pca_image.codec.search.perceptual import perceptual_steps
+from pca_image.codec.search.plan import Plan, PlannedTile, make_plan
 from pca_image.codec.tiles import Workers, windows
 
 
@@ -32,7 +33,7 @@ class AdaptiveEncoder:
         def write_tile(index: int) -> tuple[bytes, np.ndarray | None]:
             window = self._windows[index]
             planes = self._image.planes(window, step)
-            plan = self._plans[index] = self._plans[index] or make_plan(planes.copy(), self._options, self._model)
+            plan = self._plans[index] = self._plans[index] or self._plan(planes, step)
             moments = None if canvas is None else _moments(planes)
             writer, draft = self.new_writer(self._model.networks), PlannedTile(planes, plan)
             tile = code_tile(writer, plan.grid, self._model, draft)
@@ -45,6 +46,10 @@ class AdaptiveEncoder:
         streams, moments = zip(*self._workers.map(write_tile, range(len(self._windows))), strict=True)
         sections = [(container.TILE, stream) for stream in streams]
         return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
+
+    def _plan(self, planes: np.ndarray, step: float) -> Plan:
+        steps = perceptual_steps(planes, self._image.axes, step) if self._options.tune == "perceptual" else None
+        return make_plan(planes.copy(), steps, self._options, self._model)
 
 
 def _moments(planes: np.ndarray) -> np.ndarray:

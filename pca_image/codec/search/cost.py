@@ -2,8 +2,8 @@
 
 import numpy as np
 
-PRICE = 0.13  # The squared error, in steps, that one bit is worth.
-KNEE = 8.0
+PRICE = 0.12  # The squared error, in steps, that one bit is worth.
+KNEE = 12.0
 BITS_PER_OCTAVE = 0.75
 
 

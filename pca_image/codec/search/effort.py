@@ -2,9 +2,31 @@
 
 from typing import NamedTuple
 
+from pca_image.codec.adaptive.partition import SHAPES
+from pca_image.codec.patches import Shape
+
+SQUARES = [shape for shape in SHAPES if shape[0] == shape[1]]
+
 
 class Effort(NamedTuple):
+    shapes: list[Shape]
+    directional: list[Shape]  # The shapes for which built-in bases are tried,
+    directions: int  # and how many for each patch.
+    busy_term: float  # Blocks with no cost term above this keep to large patches.
+    slopes: bool
+    local_rounds: int  # Of fitting local bases to textures and drawings,
+    always_local: bool  # or to every image.
     restoration: int
 
 
-EFFORTS = {effort: Effort(0) for effort in range(1, 10)}
+EFFORTS = {
+    1: Effort(SQUARES[:-1], [], 0, 8, False, 0, False, 1),
+    2: Effort(SQUARES, [], 0, 8, True, 0, False, 1),
+    3: Effort(SHAPES, [], 0, 8, True, 2, False, 1),
+    4: Effort(SHAPES, SQUARES, 1, 7, True, 2, False, 1),
+    5: Effort(SHAPES, SHAPES, 1, 7, True, 3, False, 1),
+    6: Effort(SHAPES, SHAPES, 2, 6, True, 3, False, 2),
+    7: Effort(SHAPES, SHAPES, 3, 5, True, 3, False, 2),
+    8: Effort(SHAPES, SHAPES, 5, 4, True, 3, True, 3),
+    9: Effort(SHAPES, SHAPES, 8, 0, True, 4, True, 3),
+}

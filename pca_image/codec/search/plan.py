@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_image.codec.adaptive.choices import Fits
 from pca_image.codec.adaptive.layout import Wanted
-from pca_image.codec.adaptive.partition import SHAPES, Grid
+from pca_image.codec.adaptive.partition import Grid
 from pca_image.codec.adaptive.slopes import add_local_colour
 from pca_image.codec.adaptive.steps import Steps
 from pca_image.codec.adaptive.tile import Patches
@@ -15,7 +15,10 @@ from pca_image.codec.model import Model
 from pca_image.codec.options import Options
 from pca_image.codec.search import tree
 from pca_image.codec.search.rounding import Rounder, choose_top_k
-from pca_image.codec.search.slopes import fit_slopes
+from pca_image.codec.search.slopes import fit_slopes, no_slopes
+from pca_image.codec.search.effort import EFFORTS
+from pca_image.codec.search.fitting import fit_bases
+from pca_image.codec.search.candidates import Candidates
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,16 @@ class Plan:
     fits: Fits
 
 
-def make_plan(planes: np.ndarray, options: Options, model: Model) -> Plan:
+def make_plan(planes: np.ndarray, steps: Steps | None, options: Options, model: Model) -> Plan:
     """Plans planes (channels, H, W) that are measured in steps."""
     grid = Grid(len(planes), planes.shape[1:])
-    blocks, steps = grid.to_blocks(planes), Steps.flat(grid)
-    slopes = fit_slopes(blocks, grid)
-    add_local_colour(blocks, -slopes)
-    prices = tree.price_patches(blocks, USE or SHAPES, steps, model, SHAPES if DIRECTIONAL is None else DIRECTIONAL)
-    cuts, _ = tree.choose_cuts(prices.costs, tree.node_means(blocks), grid)
-    return Plan(grid, steps, slopes, cuts, prices.choices, {})
-
-
-USE = DIRECTIONAL = None
+    effort, steps = EFFORTS[options.effort], steps or Steps.flat(grid)
+    slopes = fit_slopes(grid.to_blocks(planes), grid) if effort.slopes else no_slopes(grid)
+    add_local_colour(planes, -slopes)
+    blocks = grid.to_blocks(planes)
+    candidates = Candidates(blocks, grid, steps, tree.price_patches(blocks, steps, model, effort))
+    fits = fit_bases(candidates, model, effort) if options.fit else {}
+    return Plan(grid, steps, slopes, candidates.cuts, candidates.prices.choices, fits)
 
 
 class PlannedTile:
@@ -47,8 +48,8 @@ class PlannedTile:
 
     def __init__(self, planes: np.ndarray, plan: Plan) -> None:
         self.steps, self.slopes, self.fits, self.choices = plan.steps, plan.slopes, plan.fits, plan.choices
+        add_local_colour(planes, -plan.slopes)
         self._blocks = plan.grid.to_blocks(planes)
-        add_local_colour(self._blocks, -plan.slopes)
         self.wanted = Wanted(plan.cuts, tree.node_means(self._blocks))
 
     def coefficients(self, patches: Patches) -> Rounder:

@@ -1,6 +1,5 @@
 """Chooses how each block is cut, and a basis for each patch, by pricing every patch that could arise."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -25,11 +24,15 @@ from pca_image.codec.adaptive.steps import Steps
 from pca_image.codec.model import Model
 from pca_image.codec.patches import Shape, cosines, frequencies, patch_sums
 from pca_image.codec.search import cost
+from pca_image.codec.search.effort import Effort
 
-BLOCKS_AT_ONCE = 48  # So that the arrays stay in the processor's cache.
+BLOCKS_AT_ONCE = 24  # So that the arrays stay in the processor's cache.
 CUT_BITS = 2.5
-DIRECTION_BITS = 4.5
+DIRECTION_BITS = 5.5
 LEAST_DIRECTIONAL_COST = 14
+COST_PER_PIXEL = 0.14
+LARGE_AREA = 1024
+TIE_BITS = 0.5
 UNPRICED = 1e30
 
 
@@ -51,7 +54,7 @@ def node_means(blocks: np.ndarray) -> np.ndarray:
 
 
 def edge_directions(blocks: np.ndarray) -> np.ndarray:
-    """(blocks, NODES) angles in [0, DIRECTIONS): the first principal component of each node's gradients."""
+    """(blocks, NODES) angles, DIRECTIONS to a half turn: the first principal component of each node's gradients."""
     flat = blocks.ravel()
     falling, rising = np.zeros((2, *blocks.shape), np.float32)
     np.subtract(flat[BLOCK + 1 :], flat[: -BLOCK - 1], out=falling.ravel()[: -BLOCK - 1])
@@ -60,42 +63,73 @@ def edge_directions(blocks: np.ndarray) -> np.ndarray:
         diagonal[:, -1] = diagonal[:, :, -1] = 0
     products = 2 * falling * rising, falling * falling - rising * rising
     cos, sin = (pool(patch_sums(product, (CELL, CELL))) for product in products)
-    return np.arctan2(sin, cos) * np.float32(DIRECTIONS / (2 * np.pi)) % DIRECTIONS
+    return np.arctan2(sin, cos) * np.float32(DIRECTIONS / (2 * np.pi)) 
 
 
-def price_patches(
-    blocks: np.ndarray, shapes: Sequence[Shape], steps: Steps, model: Model, directional: Sequence[Shape]
-) -> Prices:
-    """Prices every patch in cosine coordinates, and in the built-in basis for its edge direction."""
+def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort) -> Prices:
+    """Prices every patch in cosine coordinates, and in the built-in bases for its edge direction."""
     prices = Prices(np.full((len(blocks), NODES), UNPRICED, np.float32), np.zeros((len(blocks), NODES), np.uint8))
-    busy_parts: dict[Shape, list] = {shape: [] for shape in directional if model.direction_stride(shape)}
-    for first in range(0, len(blocks), BLOCKS_AT_ONCE):
-        some = slice(first, first + BLOCKS_AT_ONCE)
-        along_rows = {width: blocks[some].reshape(-1, width) @ _cosines(width).T for width in {w for _, w in shapes}}
+    angles = np.empty((len(blocks), NODES), np.float32)
+    busy_patches: dict[Shape, list] = {shape: [] for shape in effort.directional if model.direction_stride(shape)}
+
+    def price(block: np.ndarray, shapes: list[Shape]) -> np.ndarray:
+        """Prices these blocks in these shapes, and returns each block's largest term in the last shape."""
+        some = blocks.take(block, axis=0)
+        along_rows = {width: some.reshape(-1, width) @ _cosines(width).T for width in {w for _, w in shapes}}
         for shape in shapes:
-            spectra = (_cosines(shape[0]) @ along_rows[shape[1]].reshape(-1, shape[0], BLOCK)).reshape(-1, BLOCK, BLOCK)
+            spectra = (_cosines(shape[0]) @ along_rows[shape[1]].reshape(-1, shape[0], BLOCK)).reshape(some.shape)
             spectra[:, :: shape[0], :: shape[1]] = 0
             if steps.vary:
-                spectra /= _multipliers(steps, shape, np.arange(len(blocks))[some])
-            costs = patch_sums(cost.log_terms(spectra), shape).reshape(len(spectra), -1) * cost.BITS_PER_OCTAVE
-            prices.costs[some, NODES_OF[shape]] = costs
-            if shape in busy_parts:
-                block, node = np.nonzero(costs > LEAST_DIRECTIONAL_COST + 0.12 * shape[0] * shape[1])
+                spectra /= _multipliers(steps, shape, block)
+            terms = cost.log_terms(spectra)
+            costs = patch_sums(terms, shape).reshape(len(block), -1) * cost.BITS_PER_OCTAVE
+            prices.costs[block, NODES_OF[shape]] = costs
+            if shape in busy_patches:
+                row, node = np.nonzero(costs > least_directional_cost(shape))
                 node += NODES_OF[shape].start
-                corner = (block * BLOCK + TOP.take(node)) * BLOCK + LEFT.take(node)
+                corner = (row * BLOCK + TOP.take(node)) * BLOCK + LEFT.take(node)
                 leading = spectra.take(corner[:, None] + _places(shape, model.basis(shape, 1).support))
-                busy_parts[shape].append(((block + first) * NODES + node, leading))
-    if busy_parts:
-        angles = edge_directions(blocks)
-    for shape, parts in busy_parts.items():
-        ids, leading = (np.concatenate(part) for part in zip(*parts, strict=True))
-        stride = model.direction_stride(shape)
-        choices = 1 + np.rint(angles.take(ids) / stride).astype(np.uint8) * stride % DIRECTIONS
-        gains = cost.vector_costs(leading) - costs_in_bases(leading, choices, shape, model) - DIRECTION_BITS
-        better = gains > 0
-        prices.costs.ravel()[ids[better]] -= gains[better]
-        prices.choices.ravel()[ids[better]] = choices[better]
+                busy_patches[shape].append((block.take(row) * NODES + node, leading))
+        return terms.reshape(len(block), -1).max(axis=1)
+
+    # Small patches and edge directions are tried only in blocks that have a strong coefficient somewhere.
+    large = [shape for shape in effort.shapes if shape[0] * shape[1] >= LARGE_AREA]
+    peaks = np.concatenate([price(some, large) for some in _batches(np.arange(len(blocks)))])
+    is_busy = peaks > effort.busy_term
+    for some in _batches(np.flatnonzero(is_busy)):
+        price(some, [shape for shape in effort.shapes if shape not in large])
+        if busy_patches:
+            angles[some] = edge_directions(blocks.take(some, axis=0))
+    for shape, parts in busy_patches.items():
+        if parts:
+            ids, leading = (np.concatenate(part) for part in zip(*parts, strict=True))
+            rows = np.flatnonzero(is_busy.take(ids // NODES))
+            ids, leading = (ids, leading) if len(rows) == len(ids) else (ids[rows], leading[rows])
+            _try_directions(prices, shape, ids, leading, angles.take(ids), model, effort.directions)
     return prices
+
+
+def least_directional_cost(shape: Shape) -> float:
+    return LEAST_DIRECTIONAL_COST + COST_PER_PIXEL * shape[0] * shape[1]
+
+
+def _try_directions(
+    prices: Prices, shape: Shape, ids: np.ndarray, leading: np.ndarray, angles: np.ndarray, model: Model, tries: int
+) -> None:
+    """Tries the bases nearest to each patch's angle, and notes the best where it beats the cosines."""
+    stride, plain = model.direction_stride(shape), cost.vector_costs(leading) - DIRECTION_BITS
+    nearest = np.floor(angles / stride + 1 - tries / 2).astype(int)
+    best = np.zeros(len(ids), np.float32)
+    for offset in range(tries):
+        choices = 1 + (nearest + offset) * stride % DIRECTIONS
+        gains = plain - costs_in_bases(leading, choices, shape, model)
+        better = np.flatnonzero(gains > best)
+        best[better], prices.choices.ravel()[ids[better]] = gains[better], choices[better]
+    prices.costs.ravel()[ids] -= best
+
+
+def _batches(blocks: np.ndarray) -> list[np.ndarray]:
+    return [blocks[first : first + BLOCKS_AT_ONCE] for first in range(0, len(blocks), BLOCKS_AT_ONCE)]
 
 
 def costs_in_bases(leading: np.ndarray, choices: np.ndarray, shape: Shape, model: Model) -> np.ndarray:
@@ -128,9 +162,6 @@ def choose_cuts(costs: np.ndarray, means: np.ndarray, grid: Grid) -> tuple[np.nd
             cuts[allowed] = np.where(split + (cut - 1) * TIE_BITS < whole, cut, cuts[allowed])
             best[allowed] = np.where(cuts[allowed] == cut, split, whole)
     return cuts.T.copy(), float(best[0].sum())
-
-
-TIE_BITS = 0.5
 
 
 def _multipliers(steps: Steps, shape: Shape, block: np.ndarray) -> np.ndarray:

@@ -1,0 +1,83 @@
+"""Fits the networks that set the gains of restoration, to the error of really decoded pictures."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_image.codec.adaptive.partition import CELL
+from pca_image.codec.adaptive.restoration import SIDE, Stage, correction
+from pca_image.codec.overlap import average_over_shifts
+from tools.refit.learning import Perceptron
+
+# For each network: its hidden layers, and its training steps.
+NETWORKS = {
+    "first quick": ([24], 2500),
+    "later quick": ([16], 1500),
+    "first": ([48], 8000),
+    "later": ([24], 3000),
+    "first thorough": ([128, 96], 8000),
+    "later thorough": ([64, 48], 2500),
+}
+CROP, CROPS = 56, 8
+
+
+class Example(NamedTuple):
+    """Planes (channels, H, W) in steps, before and after coding, and how the cells were coded."""
+
+    original: np.ndarray
+    decoded: np.ndarray
+    cells: np.ndarray
+
+
+def fit_stage(examples: list[Example], stage: Stage, basis: np.ndarray, patience: float) -> dict[str, np.ndarray]:
+    hidden, steps = NETWORKS[stage.network]
+    steps, random, later = max(int(steps * patience), 20), np.random.default_rng(0), "later" in stage.network
+    net: Perceptron | None = None
+    passes: list = []
+
+    def shrink(inputs: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
+        nonlocal net
+        net = net or Perceptron([inputs.shape[1], *hidden, len(terms) * stage.components], steps, rate=RATE)
+        values = net.forward(inputs)
+        passes.append((values, terms))
+        return sum(term * gains for term, gains in zip(terms, np.split(values[-1], len(terms), axis=1), strict=True))
+
+    def back(errors: np.ndarray, _: object) -> np.ndarray:
+        values, terms = passes.pop(0)
+        slope = errors.reshape(-1, SIDE * SIDE) @ basis[: stage.components].T
+        passes.append(net.gradients(values, np.hstack([slope * term for term in terms])))
+        return errors[:0]
+
+    # A crop's rim lacks its real surroundings.
+    inner = np.pad(np.ones((CROP - SIDE, CROP - SIDE), np.float32), SIDE // 2)
+    inner, gains = np.tile(inner, (1, CROPS)), []
+    for _ in range(steps):
+        original, decoded, cells = _batch(examples, later, random)
+        before = (decoded[-1] - original[-1]) * inner
+        after = before + correction(decoded, cells, stage, basis, shrink)[0] * inner
+        # Dividing by each crop's error counts decibels, as the codec is judged, not squares.
+        weight = 1 / (0.02 + np.square(before).reshape(CROP, CROPS, CROP).mean(axis=(0, 2))).repeat(CROP)
+        average_over_shifts((after * weight)[None], SIDE, stage.shifts, back)
+        net.learn([sum(parts) for parts in zip(*passes, strict=True)])
+        passes.clear()
+        gains.append((np.square(before).sum(), np.square(after).sum()))
+    before, after = np.sum(gains[-steps // 5 :], axis=0)
+    print(f"{stage.network}: {10 * np.log10(before / after):.3f} dB", flush=True)
+    return {f"{stage.network}.{index}": layer.astype(np.float16) for index, layer in enumerate(net.layers)}
+
+
+RATE = 0.01
+
+
+def _batch(examples: list[Example], later: bool, random: np.random.Generator) -> Iterable[np.ndarray]:
+    """Crops side by side, as one picture: the first channel, with one later channel if `later`."""
+    crops = []
+    for index in random.integers(len(examples), size=CROPS):
+        original, decoded, cells = examples[index]
+        top, left = (SIDE * random.integers((side - CROP) // SIDE + 1) for side in original.shape[1:])
+        channels = [0, random.choice([1, 1, 2])] if later else [0]
+        window = np.s_[channels, top : top + CROP, left : left + CROP]
+        in_cells = cells[:, channels[-1:], top // CELL : (top + CROP) // CELL, left // CELL : (left + CROP) // CELL]
+        crops.append((original[window], decoded[window], in_cells))
+    return (np.concatenate(part, axis=-1) for part in zip(*crops, strict=True))
