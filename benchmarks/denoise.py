@@ -15,15 +15,17 @@ from pca_image.codec.samples import psnr
 from pca_image.files.discovery import find_files
 from pca_image.files.reading import read_image
 
+STRENGTH = 0.5  # The best h / sigma of 0.3 to 0.6 at sigma 25, for both sizes.
+
 
 def rounded(values: np.ndarray) -> np.ndarray:
     return np.rint(values).clip(0, 255).astype(np.uint8)
 
 
-def non_local_means(noisy: np.ndarray, sigma: float, size: int, distance: int, strength: float) -> np.ndarray:
+def non_local_means(noisy: np.ndarray, sigma: float, size: int, distance: int) -> np.ndarray:
     bands = 2 if noisy.ndim == 3 else None
     smooth = denoise_nl_means(
-        noisy.astype(float), size, distance, strength * sigma, sigma=sigma, channel_axis=bands
+        noisy.astype(float), size, distance, STRENGTH * sigma, sigma=sigma, channel_axis=bands
     )
     return rounded(smooth)
 
@@ -38,8 +40,8 @@ def main() -> None:
     methods = {
         "noisy": lambda noisy: noisy,
         "PCA, sigma measured": lambda noisy: denoise(noisy, threads=1).pixels,
-        "non-local means 5, 6": lambda noisy: non_local_means(noisy, sigma, 5, 6, 0.6),
-        "non-local means 7, 11": lambda noisy: non_local_means(noisy, sigma, 7, 11, 0.5),
+        "non-local means 5, 6": lambda noisy: non_local_means(noisy, sigma, 5, 6),
+        "non-local means 7, 11": lambda noisy: non_local_means(noisy, sigma, 7, 11),
     }
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in methods}
     unchanged_db = []
@@ -57,9 +59,7 @@ def main() -> None:
     for name, rows in results.items():
         psnr_db, seconds = np.mean(rows, axis=0)
         print(f"{name:24}{psnr_db:7.2f} dB{seconds:7.2f} s")
-    print(
-        f"clean images come back at {np.median(unchanged_db):.1f} dB (median), at worst {min(unchanged_db):.1f} dB"
-    )
+    print(f"clean images: {np.median(unchanged_db):.1f} dB (median), at worst {min(unchanged_db):.1f} dB")
 
 
 if __name__ == "__main__":

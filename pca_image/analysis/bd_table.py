@@ -28,7 +28,7 @@ class BdTable:
 
     def lines(self) -> Iterator[str]:
         if self.codecs or self.published:
-            yield f"BD-rate against {label_of(self.anchor)}: change in bytes at equal PSNR; negative is smaller"
+            yield f"BD-rate against {label_of(self.anchor)}: bytes at equal PSNR; negative is smaller"
         if self.codecs:
             rows = [[image, *map(_text, row.values())] for image, row in self.by_image.items()]
             yield from _aligned(
@@ -36,7 +36,7 @@ class BdTable:
             )
         if self.published:
             rows = [[label_of(codec), _text(cell)] for codec, cell in self.published.items()]
-            yield from _aligned([["from JSON", "on mean curves"], *rows])
+            yield from _aligned([["codec", "on mean curves"], *rows])
 
     def _mean(self, codec: str) -> str:
         percents, images = self.percents(codec), len(self.by_image)

@@ -79,7 +79,7 @@ def _mean_curve(codec: str, points: list[Point]) -> Curve:
 
 
 def _curve(codec: str, rows: Iterable[Sequence[float]]) -> Curve:
-    rates, psnr_db, ssim = list(zip(*sorted(rows), strict=True)) or [(), (), ()]
+    rates, psnr_db, ssim = list(zip(*sorted(map(tuple, rows)), strict=True)) or [(), (), ()]
     return Curve(codec, rates, psnr_db, ssim if ssim and all(map(math.isfinite, ssim)) else None)
 
 
@@ -103,7 +103,7 @@ def curves_from_json(data: bytes, default_name: str) -> list[Curve]:
             'it holds no curve; expected {"name": ..., "results": {"bpp": [...], "psnr": [...]}}'
         )
     if "results" in content or "bpp" in content:
-        content = {content.get("name") or default_name: content.get("results", content)}
+        content = {str(content.get("name") or default_name): content.get("results", content)}
     return [_published(printable(name), results) for name, results in content.items()]
 
 

@@ -32,7 +32,7 @@ class Point:
 
 COLUMNS = [field.name for field in fields(Point)]
 REQUIRED = COLUMNS[:6]
-_TEXT_COLUMNS, _WHOLE_COLUMNS = ("image", "codec", "setting", "patch"), ("size_bytes", "k")
+_TEXT_COLUMNS, _WHOLE_COLUMNS = ("image", "codec", "setting"), ("size_bytes", "k")
 _POSITIVE_COLUMNS = ("size_bytes", "bits_per_pixel", "compression_ratio", "k")
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA_START = r"(?='*\s*[=+\-@])"
@@ -110,6 +110,8 @@ def _point(row: dict[str, str], decimal_mark: str) -> Point:
         if not cell:
             if name in REQUIRED or (row["codec"] == SWEEP and name in ("patch", "k")):
                 raise ValueError(f"{name} is empty; fill it in, or remove the line")
+        elif name == "patch":  # A spreadsheet may have taken "8" for a number.
+            values[name] = re.sub(r"[.,]0+$", "", cell)
         elif name in _TEXT_COLUMNS:
             values[name] = printable(re.sub("^'" + _FORMULA_START, "", cell))
         else:

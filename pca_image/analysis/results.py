@@ -1,29 +1,36 @@
 """All that one run of `curve` knows, and the files that it becomes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from pca_image.analysis.codec_names import LABELS, SWEEP, codec_named, label_of, rank_of
+from pca_image.analysis.codec_names import SWEEP, TEXTBOOK, codec_named, label_of, rank_of
 from pca_image.analysis.curves import Curve, curve_to_json, curves_from_json, mean_curves
 from pca_image.analysis.figures.rate_distortion import draw_curves, draw_sweep
 from pca_image.analysis.figures.slide import render
-from pca_image.analysis.measuring import Settings, method_of
+from pca_image.analysis.peers import PEERS
 from pca_image.analysis.points import Point, points_from_csv, points_to_csv
 from pca_image.errors import OptionError
-from pca_image.files.messages import about_file, counted, printable
+from pca_image.files.discovery import is_image
+from pca_image.files.messages import about_file, printable
 
 POINTS_FILE, TABLE_FILE = "points.csv", "bd_rate.csv"
 PSNR_FIGURE, SSIM_FIGURE, SWEEP_FIGURE = "rate_distortion", "rate_distortion_ssim", "textbook_sweep"
 FIGURE_FORMATS = ("png", "svg")
-DEFAULT_ANCHOR = "jpeg"
+TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 def is_saved(path: Path) -> bool:
     """Whether an input holds results in place of an image."""
-    return path.suffix.lower() in (".csv", ".tsv", ".json")
+    return path.suffix.lower() in (*TABLE_SUFFIXES, ".json") and not path.is_dir()
+
+
+def is_measurable(path: Path) -> bool:
+    """Whether a file in a folder is an image, and not a figure from an earlier run."""
+    is_figure = path.stem in (PSNR_FIGURE, SSIM_FIGURE, SWEEP_FIGURE) and path.with_name(TABLE_FILE).exists()
+    return is_image(path) and not is_figure
 
 
 def image_names(places: dict[Path, Path]) -> dict[Path, str]:
@@ -41,10 +48,16 @@ class Results:
 
     def load(self, path: Path) -> None:
         with about_file(path):
-            if path.suffix.lower() in (".csv", ".tsv"):
+            if path.suffix.lower() in TABLE_SUFFIXES:
                 self.points += points_from_csv(path.read_bytes())
             else:
                 self.published += curves_from_json(path.read_bytes(), path.stem)
+
+    def keep_only(self, codecs: Sequence[str], sweep: bool) -> None:
+        """Drops the saved points of other codecs. No `codecs` stands for all."""
+        if codecs:
+            self.points = [p for p in self.points if (TEXTBOOK if p.codec == SWEEP else p.codec) in codecs]
+        self.points = [point for point in self.points if sweep or point.codec != SWEEP]
 
     def keep_names_apart(self, to_measure: Iterable[str]) -> None:
         """Renames a published curve whose name is taken, as a published JPEG beside the measured one."""
@@ -62,19 +75,17 @@ class Results:
 
     def scope(self) -> str:
         """Which images the mean curves cover."""
-        images, covered = {point.image for point in self.points}, mean_curves(self.points)[1]
-        if len(covered) in (0, len(images)):
-            return next(iter(images)) if len(images) == 1 else f"Mean of {len(images)} images" * bool(images)
-        return f"Mean of the {counted(len(covered), 'image')}, of {len(images)}, that every codec has a curve for"
+        images, covered = sorted({point.image for point in self.points}), mean_curves(self.points)[1]
+        if 0 < len(covered) < len(images):
+            return f"Mean of {len(covered)} of {len(images)} images: those that every codec has a curve for"
+        return f"Mean of {len(images)} images" if len(images) > 1 else "".join(images)
 
-    def data_files(self, settings: Settings) -> Iterator[tuple[str, bytes]]:
+    def data_files(self, methods: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        """Every point, and the curves of the codecs just measured, whose `methods` are known."""
         yield POINTS_FILE, points_to_csv(self.points)
         for curve in mean_curves(self.points)[0]:
-            if curve.codec in LABELS:
-                yield (
-                    f"{curve.codec}.json",
-                    curve_to_json(curve, f"{method_of(curve.codec, settings)}. {self.scope()}"),
-                )
+            if method := methods.get(curve.codec):
+                yield f"{curve.codec}.json", curve_to_json(curve, f"{method}. {self.scope()}")
 
     def figure_files(self, title: str | None) -> Iterator[tuple[str, bytes]]:
         curves = [*mean_curves(self.points)[0], *self.published]
@@ -96,12 +107,14 @@ def planned_files(codecs: Sequence[str], with_ssim: bool) -> list[str]:
     return [POINTS_FILE, TABLE_FILE, *names, *(f"{codec}.json" for codec in codecs if codec != SWEEP)]
 
 
-def choose_anchor(wanted: str | None, codecs: set[str]) -> str:
-    """The codec that `wanted` names; by default JPEG, or else the first peer, or else the first codec."""
-    choices = sorted(codecs - {SWEEP}, key=lambda codec: (codec.startswith("pca-"), rank_of(codec)))
-    if wanted is None:
-        return choices[0] if choices else DEFAULT_ANCHOR
+def default_anchor(codecs: set[str]) -> str:
+    """JPEG, or else the first peer, or else the first codec."""
+    return min(codecs, key=lambda codec: (codec == SWEEP, codec not in PEERS, rank_of(codec)))
+
+
+def named_anchor(text: str, codecs: set[str]) -> str:
+    choices = sorted(codecs - {SWEEP}, key=rank_of)
     for choice in choices:
-        if choice.lower() == codec_named(wanted).lower():
+        if choice.lower() == codec_named(text).lower():
             return choice
-    raise OptionError(f"the anchor must be one of the curves ({', '.join(choices)}), not {wanted!r}")
+    raise OptionError(f"the anchor must be one of the curves ({', '.join(choices)}), not {text!r}")

@@ -37,7 +37,7 @@ def _patches(_: click.Context, __: click.Parameter, text: str) -> tuple[str, ...
 def _components(
     context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
 ) -> tuple[int, ...]:
-    return tuple(click.IntRange(min=1).convert(item, parameter, context) for item in _items(texts))
+    return tuple(click.IntRange(min=1)(item, parameter, context) for item in _items(texts))
 
 
 @click.command("curve", short_help="Measure and plot rate-distortion curves.")
@@ -108,68 +108,67 @@ def command(
       pca-image curve photos -o curves --codecs adaptive,jpeg,avif --anchor avif --ssim
       pca-image curve curves/points.csv -o again --overlay vtm.json
     """
+    from pca_image.analysis import results as outputs
     from pca_image.analysis.bd_table import bd_table
     from pca_image.analysis.measuring import Job, Settings, method_of
     from pca_image.analysis.points import merged
-    from pca_image.analysis.results import (
-        TABLE_FILE,
-        Results,
-        choose_anchor,
-        image_names,
-        is_saved,
-        planned_files,
-    )
     from pca_image.analysis.saving import check_folder, write_folder
     from pca_image.files.discovery import find_files
 
-    settings, results = Settings(**measuring), Results()
-    saved = [path for path in inputs if is_saved(path) and not path.is_dir()]
-    found = find_files(
-        [path for path in inputs if path not in saved], recursive=recursive, output_folder=output
-    )
+    settings, results = Settings(**measuring), outputs.Results()
+    saved = list(filter(outputs.is_saved, inputs))
+    images = [path for path in inputs if path not in saved]
+    found = find_files(images, recursive=recursive, wanted=outputs.is_measurable, output_folder=output)
     sources = [*saved, *overlay, *found.files]
-    for path in *saved, *overlay:
-        results.load(path)
-    if codecs:
-        results.points = [p for p in results.points if (TEXTBOOK if p.codec == SWEEP else p.codec) in codecs]
-    results.points = [point for point in results.points if sweep or point.codec != SWEEP]
     for failure in found.failures:
         print_error(error_line(failure))
+    for path in *saved, *overlay:
+        results.load(path)
+    results.keep_only(codecs, sweep)
 
-    to_measure = [*(codecs or LABELS)] * bool(found.files)
-    to_measure += [SWEEP] * (sweep and TEXTBOOK in to_measure)
+    to_measure = list(codecs or LABELS) if found.files else []
+    methods = {codec: method_of(codec, settings) for codec in to_measure}
+    if sweep and TEXTBOOK in to_measure:
+        to_measure.append(SWEEP)
     results.keep_names_apart(to_measure)
-    choose_anchor(anchor, results.codecs().union(to_measure))  # Before the long work.
+    if anchor is not None:
+        anchor = outputs.named_anchor(anchor, results.codecs().union(to_measure))
     if to_measure:
-        check_folder(output, planned_files(to_measure, settings.with_ssim), force=force, inputs=sources)
-    work = [
-        Job(*image, codec, settings) for image in image_names(found.files).items() for codec in to_measure
-    ]
+        check_folder(
+            output, outputs.planned_files(to_measure, settings.with_ssim), force=force, inputs=sources
+        )
+
+    names = outputs.image_names(found.files)
+    work = [Job(path, name, codec, settings) for path, name in names.items() for codec in to_measure]
     points, failed = _measure_all(work, jobs, quiet)
     results.points = merged(results.points + points)
     if not results.points and not (saved and results.published):
         if failed:
             sys.exit(FAILED)
-        hint = (
-            "name images, or use -r to look in subfolders" if not (work or saved) else "choose other --codecs"
+        way_out = (
+            "choose other --codecs"
+            if work or saved
+            else "name images or points.csv, or use -r for subfolders"
         )
-        raise FormatError(f"there is nothing to plot; {hint}")
+        raise FormatError(f"there is nothing to plot; {way_out}")
 
-    table = bd_table(
-        results.points,
-        results.published,
-        choose_anchor(anchor, results.codecs().union(to_measure if anchor else ())),
-    )
-    files = dict(results.data_files(settings) if to_measure else ()) | dict(results.figure_files(title))
-    write_folder(output, files | {TABLE_FILE: table.to_csv()}, force=force, inputs=sources)
+    table = bd_table(results.points, results.published, anchor or outputs.default_anchor(results.codecs()))
+    files = dict(results.data_files(methods)) if work else {}
+    files |= {**dict(results.figure_files(title)), outputs.TABLE_FILE: table.to_csv()}
+    write_folder(output, files, force=force, inputs=sources)
     if not quiet:
-        methods = [
-            f"{label_of(codec)}: {method_of(codec, settings)}" for codec in to_measure if codec != SWEEP
-        ]
-        wrote = f"wrote to {output}: {', '.join([*files, TABLE_FILE])}"
-        click.echo("\n".join(map(printable, [*methods, *[""] * bool(methods), *table.lines(), "", wrote])))
+        _print_paragraphs(
+            [f"skipped: {path}" for path in found.skipped],
+            [f"{label_of(codec)}: {method}" for codec, method in methods.items()],
+            list(table.lines()),
+            [f"wrote to {output}: {', '.join(files)}"],
+        )
     if failed or found.failures:
         sys.exit(FAILED)
+
+
+def _print_paragraphs(*paragraphs: list[str]) -> None:
+    click.echo("\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines))
 
 
 def _measure_all(work: "list[Job]", workers: int | None, quiet: bool) -> "tuple[list[Point], bool]":
@@ -187,6 +186,6 @@ def _measure_all(work: "list[Job]", workers: int | None, quiet: bool) -> "tuple[
                 continue
             points += outcome.points
             notes |= {f"note: {job.image}: {note}" for note in outcome.notes}
-    for note in sorted(notes) * (not quiet):
-        click.echo(printable(note))
+    if notes and not quiet:
+        _print_paragraphs(sorted(notes))
     return points, bool(errors)

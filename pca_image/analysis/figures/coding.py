@@ -74,9 +74,10 @@ def draw_adaptive_patches(figure: Figure, lesson: Lesson) -> None:
         outlines = LineCollection(list(corners.transpose(2, 0, 1)), colors=BLACK, linewidths=0.25)
         by_size.add_collection(outlines, autolim=False)
 
-    scale_of_k = SymLogNorm(1, linscale=0.3, vmin=0, vmax=max(patches.k.max(), 1))
+    most = max(int(patches.k.max()), 1)
+    scale_of_k = SymLogNorm(1, linscale=0.3, vmin=0, vmax=most)
     image = show(by_k, _painted(patches, patches.k, size), smooth=False, cmap="viridis", norm=scale_of_k)
-    ticks = [k for k in (0, *4 ** np.arange(MOST_TICKS + 1)) if k <= scale_of_k.vmax]
+    ticks = [k for k in (0, *4 ** np.arange(MOST_TICKS + 1)) if k <= most]
     colour_bar(
         figure, image, [by_k], "Components, k (log scale)", ticks=ticks, format="{x:g}"
     ).minorticks_off()
@@ -124,4 +125,4 @@ def draw_bytes(figure: Figure, lesson: Lesson) -> None:
     axes.set_yticks(range(len(files)), labels, fontsize=14)
     axes.set(xlim=(0, 100), xlabel="Share of the file (%)")
     axes.invert_yaxis()
-    legend(figure, bars, list(present), loc="outside upper center", ncols=len(bars))
+    legend(figure, [bar[0] for bar in bars], list(present), loc="outside upper center", ncols=len(bars))

@@ -88,7 +88,7 @@ def _draw_patch(axes: Axes, patch: np.ndarray) -> None:
     image = _show_patch(axes, patch, "One patch", cmap="gray")
     if len(patch) <= MOST_NUMBERED_SIDE:
         for (row, column), value in np.ndenumerate(patch):
-            colour = BLACK if image.norm(value) > 0.5 else "white"
+            colour = BLACK if value > np.mean(image.get_clim()) else "white"
             axes.text(column, row, f"{value:z.0f}", ha="center", va="center", color=colour, fontsize=10)
 
 

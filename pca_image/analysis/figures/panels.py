@@ -78,7 +78,7 @@ def colour_bar(
 
 
 def show_errors(figure: Figure, row: Sequence[Axes], maps: Sequence[np.ndarray]) -> None:
-    """Error maps in a row's last panels. Their scale ends early, lest a few large errors leave the rest black."""
+    """Error maps in a row's last panels. The scale ends early, or a few large errors would set it."""
     largest = max(float(errors.max()) for errors in maps)
     top = max(float(np.percentile(errors, ERROR_PERCENTILE)) for errors in maps) or largest or 1
     for axes, errors in zip(row[-len(maps) :], maps, strict=True):

@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from skimage.metrics import structural_similarity
+
+from tests.analysis.samples import crop, with_noise
+from tests.cli.program import reports, run
+from tests.files.inputs import npy, opened, png
+
+PHOTO = crop(height=40, width=60)
+GREY = PHOTO[..., 0].copy()
+OPAQUE = np.dstack([PHOTO, np.full_like(GREY, 255)])
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(original, other, file=png):
+    Path("a.png").write_bytes(file(original))
+    Path("b.png").write_bytes(file(other))
+    return "compare", "a.png", "b.png"
+
+
+def test_it_reports_all_three_measures():
+    other = with_noise(PHOTO, 5)
+    (report,) = reports(*write(PHOTO, other))
+    error = PHOTO.astype(float) - other
+    assert report["psnr_db"] == pytest.approx(10 * np.log10(255**2 / np.mean(error**2)))
+    assert report["ssim"] == pytest.approx(structural_similarity(PHOTO, other, channel_axis=2))
+    assert report["largest_error"] == np.abs(error).max()
+    assert f"PSNR {report['psnr_db']:.2f} dB" in run("compare", "a.png", "b.png").stdout
+
+
+@pytest.mark.parametrize("pixels", [PHOTO, GREY.astype(np.uint16) * 9, np.dstack([PHOTO, GREY // 128 * 255])])
+def test_it_agrees_with_compress(pixels):
+    Path("a.png").write_bytes(png(pixels))
+    (stored,) = reports("compress", "a.png", "-q", 50)
+    (report,) = reports("compare", "a.png", "a.pca")
+    assert report["psnr_db"] == pytest.approx(stored["psnr_db"], abs=0.01)
+    assert report["psnr_peak"] == pytest.approx(stored["psnr_peak"])
+
+
+@pytest.mark.parametrize(
+    ("original", "other"),
+    [(GREY, np.dstack([GREY] * 3)), (PHOTO, PHOTO.astype(np.uint16) * 257), (PHOTO, OPAQUE)],
+)
+def test_one_picture_in_two_forms_is_exact_and_says_how(original, other):
+    for pair in (original, other), (other, original):
+        (report,) = reports(*write(*pair))
+        assert (report["psnr_status"], report["psnr_db"], report["largest_error"]) == ("exact", None, 0)
+        assert len(report["notes"]) == 1
+
+
+def test_a_change_in_alpha_alone_is_reported():
+    assert "and 55 in alpha" in run(*write(OPAQUE, OPAQUE - np.uint8([0, 0, 0, 55]))).stdout
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (PHOTO[:30], "60 x 30 pixels and the original is 60 x 40"),
+        (np.dstack([PHOTO, PHOTO]), "6 colour bands"),
+        (PHOTO / 255, "share no scale"),
+        (PHOTO * np.nan, "NaN"),
+    ],
+)
+def test_images_that_cannot_be_compared_get_one_line(other, cause):
+    (line,) = run(*write(PHOTO, other, npy), status=1).stderr.splitlines()
+    assert line.startswith("error: b.png: ")
+    assert cause in line
+
+
+def test_the_figure_is_drawn_on_request_and_overwrites_nothing():
+    command = write(PHOTO, with_noise(PHOTO, 5))
+    run(*command, "-o", "figure.png")
+    assert opened(Path("figure.png").read_bytes()).width > 1000
+    assert "use -f" in run(*command, "-o", "figure.png", status=1).stderr
+    assert "is an input" in run(*command, "-o", "b.png", "-f", status=1).stderr
+    assert ".svg" in run(*command, "-o", "figure.doc", status=2).stderr

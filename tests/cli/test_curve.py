@@ -1,0 +1,129 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.analysis.samples import crop
+from tests.cli.program import files_in, reports, run
+from tests.files.inputs import opened, png, saved
+
+PHOTO = crop(height=48, width=64)
+NAME = "=$a$.png"
+SMALL_SWEEP = "--patches", "4,row", "-k", "1,20", "-j", 1
+
+
+@pytest.fixture(scope="module")
+def measured(tmp_path_factory):
+    """A folder with a photograph, a 16-bit image and a damaged file; its results; and what was printed."""
+    folder = tmp_path_factory.mktemp("curve")
+    (folder / "in").mkdir()
+    (folder / "in" / NAME).write_bytes(png(PHOTO))
+    (folder / "in" / "deep.png").write_bytes(png(crop("camera", 32, 32).astype(np.uint16) * 200))
+    (folder / "in" / "cut.png").write_bytes(png(PHOTO)[:99])
+    return folder, run("curve", folder / "in", "-o", folder / "out", "--ssim", *SMALL_SWEEP, status=1)
+
+
+def rows_of(path):
+    return list(csv.DictReader(io.StringIO(path.read_text(encoding="utf-8"))))
+
+
+def row_of(folder, codec, setting):
+    wanted = "'" + NAME, codec, setting
+    return next(row for row in rows_of(folder / "out" / "points.csv") if tuple(row.values())[:3] == wanted)
+
+
+def test_it_writes_figures_points_and_curves(measured):
+    folder, _ = measured
+    figures = {
+        f"{name}.{end}"
+        for name in ("rate_distortion", "rate_distortion_ssim", "textbook_sweep")
+        for end in ("png", "svg")
+    }
+    codecs = "pca-adaptive", "pca-textbook", "jpeg", "webp", "jpeg2000", "jpegxl", "avif"
+    assert set(files_in(folder / "out")) == figures | {"points.csv", "bd_rate.csv"} | {
+        f"{c}.json" for c in codecs
+    }
+    results = json.loads((folder / "out" / "jpeg.json").read_bytes())["results"]
+    assert float(row_of(folder, "jpeg", "quality=50")["bits_per_pixel"]) in results["bpp"]
+    assert len(results["bpp"]) == len(results["psnr-rgb"]) == len(results["ssim"])
+
+
+def test_refusals_and_failures_are_named_once(measured):
+    _, result = measured
+    assert result.stdout.count("deep.png: JPEG is left out") == 1
+    (line,) = result.stderr.splitlines()
+    assert "cut.png" in line
+
+
+@pytest.mark.parametrize(
+    ("codec", "setting", "options"),
+    [
+        ("pca-adaptive", "quality=50", ["-q", 50]),
+        ("pca-textbook", "patch=8 quality=50", ["--patch", 8, "-q", 50]),
+        ("pca-textbook-k", "patch=4 k=16", ["--patch", 4, "-k", 16]),
+    ],
+)
+def test_a_point_is_what_compress_gives(measured, tmp_path, codec, setting, options):
+    folder, _ = measured
+    (report,) = reports("compress", folder / "in" / NAME, "-o", tmp_path / "a.pca", *options)
+    row = row_of(folder, codec, setting)
+    for key in "size_bytes", "bits_per_pixel", "compression_ratio", "retained_variance":
+        assert float(row[key]) == pytest.approx(report[key])
+    assert float(row["psnr_db"]) == pytest.approx(report["psnr_db"], abs=0.01)
+
+
+def test_a_peers_point_is_its_real_file(measured):
+    row, data = row_of(measured[0], "jpeg", "quality=50"), saved(PHOTO, "JPEG", quality=50, optimize=True)
+    error = np.asarray(opened(data), float) - PHOTO
+    assert int(row["size_bytes"]) == len(data)
+    assert float(row["psnr_db"]) == pytest.approx(10 * np.log10(255**2 / np.mean(error**2)))
+
+
+def test_sorted_and_saved_again_the_points_replot_the_same(measured, tmp_path):
+    out = measured[0] / "out"
+    header, *lines = (out / "points.csv").read_text(encoding="utf-8").splitlines()
+    text = "\n".join([header, *lines[::-1]]).replace(",", ";")
+    (tmp_path / "points.csv").write_text(text, encoding="utf-8-sig")
+    run("curve", tmp_path / "points.csv", "-o", tmp_path)
+    for name in "rate_distortion.svg", "textbook_sweep.svg", "bd_rate.csv":
+        assert (tmp_path / name).read_bytes() == (out / name).read_bytes()
+
+
+def test_an_overlay_is_drawn_and_rated_even_under_a_taken_name(measured, tmp_path):
+    out = measured[0] / "out"
+    curve = json.loads((out / "avif.json").read_bytes())
+    curve["results"] = {
+        "bpp": [rate / 2 for rate in curve["results"]["bpp"]],
+        "psnr": curve["results"]["psnr"],
+    }
+    (tmp_path / "half.json").write_text(json.dumps(curve))
+    choice = "--codecs", "jpeg,AVIF", "--anchor", "AVIF", "--overlay", tmp_path / "half.json"
+    printed = run("curve", out / "points.csv", "-o", tmp_path, *choice).stdout
+    assert "AVIF (2) -50.0%" in " ".join(printed.split())
+    figure = (tmp_path / "rate_distortion.svg").read_text(encoding="utf-8")
+    assert "AVIF (2)" in figure
+    assert "WebP" not in figure
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["in", "-o", "out"], 1, "use -f"),
+        (["in", "out/points.csv", "-o", "out", "-f"], 1, "is an input"),
+        (["in", "-o", "in/deep.png"], 1, "not a folder"),
+        (["out", "-o", "new"], 1, "name images or points.csv"),
+        (["absent.csv", "-o", "new"], 1, "absent.csv: no such file"),
+        (["in", "-o", "new", "--codecs", "gif"], 2, "'gif' is none of"),
+        (["in", "-o", "new", "--codecs", "avif", "--anchor", "jpeg"], 2, "anchor"),
+        (["in", "-o", "new", "--patches", "0"], 2, "patch must be"),
+        (["in", "-o", "new", "-k", "0"], 2, "-k"),
+    ],
+)
+def test_a_mistake_stops_it_before_anything_is_written(measured, monkeypatch, arguments, status, cause):
+    monkeypatch.chdir(measured[0])
+    (line,) = run("curve", *arguments, status=status).stderr.splitlines()
+    assert cause in line
+    assert not Path("new").exists()

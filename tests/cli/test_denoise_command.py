@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pca_image.analysis.denoise import denoise
+from tests.analysis.samples import crop, with_noise
+from tests.cli.program import files_in, run
+from tests.files.inputs import WIDE_PROFILE, opened, png, saved
+
+NOISY = with_noise(crop(), 25)
+
+
+@pytest.fixture(autouse=True)
+def folder_with_a_noisy_photo(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.png").write_bytes(saved(NOISY, "PNG", icc_profile=WIDE_PROFILE))
+
+
+@pytest.mark.parametrize(("sigma", "how"), [(None, "measured"), (10, "as given")])
+def test_it_writes_the_denoised_image_with_its_profile(sigma, how):
+    printed = run("denoise", "a.png", "-o", "b.png", *(["--sigma", sigma] if sigma else [])).stdout
+    expected, written = denoise(NOISY, sigma), opened(Path("b.png").read_bytes())
+    assert np.array_equal(written, expected.pixels)
+    assert written.info["icc_profile"] == WIDE_PROFILE
+    assert f"noise sigma {expected.sigma:.4g}, {how}" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["a.png", "-o", "a.png", "-f"], 1, "is an input"),
+        (["a.png", "-o", "deep.png"], 1, "use -f"),
+        (["deep.png", "-o", "b.jpg"], 1, "losing depth"),
+        (["a.png", "-o", "b.doc"], 2, "cannot write"),
+        (["a.png", "-o", "b.png", "--sigma", "nan"], 2, "sigma"),
+    ],
+)
+def test_a_mistake_writes_nothing(arguments, status, cause):
+    Path("deep.png").write_bytes(png(NOISY.astype(np.uint16) * 200))
+    assert cause in run("denoise", *arguments, status=status).stderr
+    assert files_in(".") == ["a.png", "deep.png"]
