@@ -5,6 +5,8 @@ A first pass drops the scores that noise alone could explain. Its result, the pi
 pass how much of each score is picture. Planes are measured in units of the noise's deviation.
 """
 
+import math
+
 import numpy as np
 
 from pca_image.analysis.noise import patch_basis, sample_patches
@@ -32,7 +34,9 @@ def shrink(noisy: np.ndarray, local: bool) -> np.ndarray:
     """The plane (H, W) without its noise. With `local`, patches whose edges run one way share a basis."""
     height, width = noisy.shape
     if min(height, width) < SIDE:
-        return shrink(np.pad(noisy, (0, SIDE), "symmetric"), local)[:height, :width]
+        # Mirroring repeats each sample within a patch, which gathers its noise into fewer components.
+        louder = SIDE / math.sqrt(min(height, SIDE) * min(width, SIDE))
+        return louder * shrink(np.pad(noisy / louder, (0, SIDE), "symmetric"), local)[:height, :width]
     return _wiener_pass(noisy, _threshold_pass(noisy), DIRECTIONS if local else 0)
 
 

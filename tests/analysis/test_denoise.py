@@ -29,7 +29,9 @@ def test_it_gains_ten_decibels_and_beats_non_local_means():
 @pytest.mark.parametrize("sigma", [5, 25, 50])
 @pytest.mark.parametrize("name", ["astronaut", "camera"])
 def test_the_noise_level_is_measured(name, sigma):
-    assert denoise(with_noise(crop(name), sigma)).sigma == pytest.approx(sigma, rel=0.1)
+    grain = denoise(crop(name)).sigma
+    assert grain < 4
+    assert denoise(with_noise(crop(name), sigma)).sigma == pytest.approx(math.hypot(sigma, grain), rel=0.1)
 
 
 @pytest.mark.parametrize("name", ["astronaut", "camera", "coffee"])
