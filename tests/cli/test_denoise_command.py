@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL.PngImagePlugin import PngInfo
 
 from pca_image.analysis.denoise import denoise
 from tests.analysis.samples import crop, with_noise
@@ -24,6 +25,16 @@ def test_it_writes_the_denoised_image_with_its_profile(sigma, how):
     assert np.array_equal(written, expected.pixels)
     assert written.info["icc_profile"] == WIDE_PROFILE
     assert f"noise sigma {expected.sigma:.4g}, {how}" in printed
+
+
+def test_personal_metadata_stays_only_on_request():
+    text = PngInfo()
+    text.add_text("Comment", "private")
+    Path("a.png").write_bytes(saved(NOISY, "PNG", pnginfo=text))
+    assert "--metadata all keeps them" in run("denoise", "a.png", "-o", "safe.png").stdout
+    run("denoise", "a.png", "-o", "all.png", "--metadata", "all")
+    assert "Comment" not in opened(Path("safe.png").read_bytes()).info
+    assert opened(Path("all.png").read_bytes()).info["Comment"] == "private"
 
 
 @pytest.mark.parametrize(
