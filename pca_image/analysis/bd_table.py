@@ -34,6 +34,8 @@ class BdTable:
             yield from _aligned(
                 [["image", *map(label_of, self.codecs)], *rows, ["mean", *map(self._mean, self.codecs)]]
             )
+        if self.codecs and self.published:
+            yield ""
         if self.published:
             rows = [[label_of(codec), _text(cell)] for codec, cell in self.published.items()]
             yield from _aligned([["codec", "on mean curves"], *rows])

@@ -7,6 +7,7 @@ import numpy as np
 
 from pca_image.analysis.metrics import SSIM_WINDOW, difference, error_map
 from pca_image.errors import FormatError
+from pca_image.files.colour import equivalent_profile
 from pca_image.files.picture import Picture
 from pca_image.files.report import Report
 from pca_image.files.samples import full_scale, on_white, without_bool
@@ -19,7 +20,7 @@ def comparable(original: Picture, other: Picture) -> tuple[Picture, Picture]:
             f"it is {other.width} x {other.height} pixels and the original is "
             f"{original.width} x {original.height}; only images of one size can be compared"
         )
-    if original.tags.icc != other.tags.icc:
+    if equivalent_profile(original.tags, original.colours) != equivalent_profile(other.tags, other.colours):
         other = other.noting(
             "the colour profiles differ; the stored values are compared, not the colours seen"
         )

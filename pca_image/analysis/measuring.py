@@ -2,8 +2,8 @@
 
 import io
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,16 @@ from pca_image.analysis.codec_names import ADAPTIVE, SWEEP, TEXTBOOK, label_of
 from pca_image.analysis.metrics import ssim
 from pca_image.analysis.peers import PEERS
 from pca_image.analysis.points import Point
+from pca_image.analysis.reading import read_to_measure
 from pca_image.codec.container import read_header
 from pca_image.codec.decoder import decode
 from pca_image.codec.encoder import encode_image
 from pca_image.codec.options import Options
 from pca_image.codec.samples import psnr, sample_range
-from pca_image.files.reading import read_image
 from pca_image.files.samples import on_white, without_bool
 from pca_image.limits import MAX_PIXELS
 
-QUALITIES = range(10, 100, 10)
+QUALITIES = (1, *range(10, 100, 10))
 TEXTBOOK_PATCH = 8
 
 
@@ -53,6 +53,13 @@ class Measured:
     notes: list[str] = field(default_factory=list)
 
 
+def plan_jobs(names: Mapping[Path, str], codecs: Sequence[str], settings: Settings) -> list[Job]:
+    """A job for each curve. The sweep costs most, so its patch sizes run apart and do not come last."""
+    curves = [(SWEEP, replace(settings, patches=(patch,))) for patch in settings.patches if SWEEP in codecs]
+    curves += [(codec, settings) for codec in codecs if codec != SWEEP]
+    return [Job(path, name, *curve) for path, name in names.items() for curve in curves]
+
+
 def method_of(codec: str, settings: Settings) -> str:
     """The fixed options of a codec, in words."""
     if codec in PEERS:
@@ -63,7 +70,7 @@ def method_of(codec: str, settings: Settings) -> str:
 
 def measure(job: Job) -> Measured:
     """All points of one codec on one image. Every codec gets the same pixels, without alpha or metadata."""
-    picture = read_image(job.path, frame=job.settings.frame, max_pixels=job.settings.max_pixels)
+    picture = read_to_measure(job.path, job.settings.frame, job.settings.max_pixels)
     notes = [*picture.notes, *["measured over white, without its alpha"] * picture.alpha]
     pixels = np.ascontiguousarray(on_white(without_bool(picture)).colour)
     if job.codec not in PEERS:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -37,7 +38,8 @@ def error_map(original: np.ndarray, other: np.ndarray, alpha: bool = False) -> n
     (first, opacity), (second, _) = split_alpha(original, alpha), split_alpha(other, alpha)
     errors = np.empty(first.shape[:2], np.result_type(first, second, np.float32))
     for rows in strips(*errors.shape):
-        errors[rows] = np.abs(np.subtract(first[rows], second[rows], dtype=errors.dtype)).max(axis=2)
+        by_band = np.abs(np.subtract(first[rows], second[rows], dtype=errors.dtype))
+        errors[rows] = reduce(np.maximum, np.moveaxis(by_band, 2, 0))  # `max` is slow on a short last axis.
     if opacity is not None:
         errors[opacity == 0] = 0
     return errors

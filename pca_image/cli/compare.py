@@ -13,7 +13,6 @@ from pca_image.errors import OptionError
 from pca_image.files.messages import about_file, printable
 
 if TYPE_CHECKING:
-    from pca_image.files.picture import Picture
     from pca_image.files.report import Report
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -44,6 +43,7 @@ def command(
       pca-image compare photo.png photo.jpg -o side-by-side.png
     """
     from pca_image.analysis.comparison import comparable, comparison_report
+    from pca_image.analysis.reading import read_to_measure
     from pca_image.files.output import check_output, write_atomically
     from pca_image.files.report import Report
 
@@ -52,7 +52,7 @@ def command(
         if format not in FIGURE_FORMATS:
             raise OptionError(f"the figure's name must end in .png, .svg or .pdf, unlike {output!r}")
         check_output(output, force=force, inputs=[original, other])
-    pictures = [_read(path, frame, max_pixels) for path in (original, other)]
+    pictures = [read_to_measure(path, frame, max_pixels) for path in (original, other)]
     with about_file(other):
         pair = comparable(*pictures)
     report = Report(original=original, other=other, **comparison_report(*pair))
@@ -64,16 +64,6 @@ def command(
         figure = render(partial(draw_side_by_side, pair=pair, names=names, caption=_figures(report)), format)
         write_atomically(output, figure, force=force, inputs=[original, other])
     click.echo(json.dumps(report) if as_json else "\n  ".join(map(printable, _lines(report))))
-
-
-def _read(path: str, frame: int | None, max_pixels: int) -> "Picture":
-    from pca_image.codec.samples import checked
-    from pca_image.files.convert import read_any
-
-    picture = read_any(path, frame=frame, max_pixels=max_pixels)
-    with about_file(path):
-        checked(picture.pixels, picture.alpha, max_pixels)
-    return picture
 
 
 def _lines(report: "Report") -> Iterator[str]:

@@ -110,7 +110,7 @@ def command(
     """
     from pca_image.analysis import results as outputs
     from pca_image.analysis.bd_table import bd_table
-    from pca_image.analysis.measuring import Job, Settings, method_of
+    from pca_image.analysis.measuring import Settings, method_of, plan_jobs
     from pca_image.analysis.points import merged
     from pca_image.analysis.saving import check_folder, write_folder
     from pca_image.files.discovery import find_files
@@ -138,8 +138,7 @@ def command(
             output, outputs.planned_files(to_measure, settings.with_ssim), force=force, inputs=sources
         )
 
-    names = outputs.image_names(found.files)
-    work = [Job(path, name, codec, settings) for path, name in names.items() for codec in to_measure]
+    work = plan_jobs(outputs.image_names(found.files), to_measure, settings)
     points, failed = _measure_all(work, jobs, quiet)
     results.points = merged(results.points + points)
     if not results.points and not (saved and results.published):

@@ -53,16 +53,17 @@ def command(
     """
     from pca_image.analysis.figures.lecture import SLIDES, render_slide
     from pca_image.analysis.lesson import prepare_lesson
+    from pca_image.analysis.reading import read_to_measure
     from pca_image.analysis.saving import check_folder, write_folder
-    from pca_image.files.convert import read_any
     from pca_image.files.progress import QUIET_SECONDS, ProgressBar
 
     slides = {f"{number}_{name}.{format}": slide for number, (name, slide) in enumerate(SLIDES.items(), 1)}
     check_folder(output, slides, force=force, inputs=[image])
-    picture = read_any(image, frame=frame, max_pixels=max_pixels)
+    picture = read_to_measure(image, frame, max_pixels)
     files = {}
+    with about_file(image), ProgressBar("file", quiet=quiet, delay=QUIET_SECONDS) as bar:
+        lesson = prepare_lesson(picture, patch, quality, max_pixels, bar)
     with about_file(image), ProgressBar("figure", quiet=quiet, delay=QUIET_SECONDS) as bar:
-        lesson = prepare_lesson(picture, patch, quality, max_pixels)
         for name, slide in slides.items():
             files[name] = render_slide(slide, lesson, format)
             bar(len(files), len(slides))

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from pca_image.analysis.curves import Curve
@@ -63,6 +64,19 @@ def test_the_lesson_shows_the_pca_that_the_codec_uses():
     lesson = prepare_lesson(Picture(crop("camera")), 8, 50, MAX_PIXELS)
     retained = np.cumsum(lesson.pca.explained_variance_ratio_)[[0, 1, 3, 7, 15]]
     assert [file.report.retained_variance for file in lesson.textbook] == pytest.approx(retained, abs=1e-4)
+
+
+@pytest.mark.parametrize(("width", "shown_width"), [(1000, 1000), (2000, 480)])
+def test_a_large_images_reconstructions_are_close_ups_of_its_detail(width, shown_width):
+    pixels = np.zeros((16, width), np.uint8)
+    pixels[:, -200:] = crop("camera", 16, 200)
+    figure = Figure()
+    SLIDES["reconstructions"].draw(figure, prepare_lesson(Picture(pixels), 8, 50, MAX_PIXELS))
+    original, *rebuilt = (axes.images[0].get_array() for axes in figure.axes)
+    assert original.any()
+    assert {image.shape for image in (original, *rebuilt)} == {(16, shown_width)}
+    errors = [np.abs(image - original.astype(float)).mean() for image in rebuilt]
+    assert errors == sorted(errors, reverse=True)
 
 
 def test_names_stay_text_whatever_the_users_settings():

@@ -2,11 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL.PngImagePlugin import PngInfo
 from skimage.metrics import structural_similarity
 
 from tests.analysis.samples import crop, with_noise
 from tests.cli.program import reports, run
-from tests.files.inputs import npy, opened, png
+from tests.files.inputs import npy, opened, png, saved
 
 PHOTO = crop(height=40, width=60)
 GREY = PHOTO[..., 0].copy()
@@ -52,6 +53,18 @@ def test_one_picture_in_two_forms_is_exact_and_says_how(original, other):
         (report,) = reports(*write(*pair))
         assert (report["psnr_status"], report["psnr_db"], report["largest_error"]) == ("exact", None, 0)
         assert len(report["notes"]) == 1
+
+
+def test_tags_are_noted_only_where_they_change_the_colours():
+    tags = PngInfo()
+    tags.add_text("Comment", "private")
+    tags.add(b"gAMA", (100_000).to_bytes(4))
+    command = write(PHOTO, PHOTO)
+    Path("a.png").write_bytes(saved(PHOTO, "PNG", pnginfo=tags))
+    (note,) = reports(*command)[0]["notes"]
+    assert "colour profiles differ" in note
+    run("denoise", "a.png", "-o", "profiled.tif", "--sigma", 0)
+    assert reports("compare", "a.png", "profiled.tif")[0]["notes"] == []
 
 
 def test_a_change_in_alpha_alone_is_reported():

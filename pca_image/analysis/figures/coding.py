@@ -1,6 +1,7 @@
 """Slides on the codec's files: what they decode to, and what they hold."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,6 +16,8 @@ from pca_image.analysis.lesson import Coded, Lesson
 from pca_image.codec.describe import describe, patch_map
 from pca_image.files.messages import size_text
 
+MOST_WHOLE_SIDE = 1024  # Shrunk to a panel, a larger image would look the same at every k.
+CLOSE_UP = 320, 480
 MOST_OUTLINED_SIDE = 800  # In a larger image, the outlines of small patches would merge.
 LEAST_LABELLED_PERCENT = 9
 MOST_TICKS = 6
@@ -22,15 +25,20 @@ PART_COLOURS = {"header": GREY, "bases": ORANGE, "layout": GREEN, "coefficients"
 
 
 def draw_reconstructions(figure: Figure, lesson: Lesson) -> None:
-    grid = figure.subplots(*((3, 2) if is_wide(lesson.channel.shape) else (2, 3))).ravel()
-    show(grid[0], displayable(lesson.picture))
     picture = lesson.picture
-    grid[0].set_title(
-        f"Original: {size_text(picture.pixels.nbytes)} raw\n{picture.width} x {picture.height} pixels",
-        fontsize=14,
-    )
+    window, extent = np.s_[:, :], f"{picture.width} x {picture.height} pixels"
+    if max(picture.height, picture.width) > MOST_WHOLE_SIDE:
+        rows, columns = lesson.lines_around_example((CLOSE_UP[0] // lesson.side, CLOSE_UP[1] // lesson.side))
+        window, extent = np.s_[rows[0] : rows[-1], columns[0] : columns[-1]], f"A close-up of {extent}"
+
+    def shown(pixels: np.ndarray) -> np.ndarray:
+        return displayable(replace(picture, pixels=pixels[window]), like=picture)
+
+    grid = figure.subplots(*((3, 2) if is_wide(picture.pixels[window].shape) else (2, 3))).ravel()
+    show(grid[0], shown(picture.pixels))
+    grid[0].set_title(f"Original: {size_text(picture.pixels.nbytes)} raw\n{extent}", fontsize=14)
     for axes, file in zip(grid[1:], lesson.textbook, strict=False):
-        show(axes, file.shown())
+        show(axes, shown(file.pixels()))
         size = f"{file.name}: {file.report.size_bytes:,} bytes, ratio {file.report.compression_ratio:,.1f}"
         axes.set_title(f"{size}\n{_psnr(file)}, {file.report.retained_variance:.2%} retained", fontsize=14)
     for axes in grid:
@@ -41,9 +49,15 @@ def _psnr(file: Coded) -> str:
     return "exact" if file.report.psnr_db is None else f"PSNR {file.report.psnr_db:.1f} dB"
 
 
+def _error(file: Coded) -> float:
+    """The root mean square, as a share of the peak."""
+    return 0 if file.report.psnr_db is None else 10 ** (-file.report.psnr_db / 20)
+
+
 def draw_errors(figure: Figure, lesson: Lesson) -> None:
     adaptive = lesson.adaptive
-    textbook = min(lesson.textbook, key=lambda file: abs(math.log(len(file.data) / len(adaptive.data))))
+    # With about as much error in both, the maps show where each codec puts it.
+    textbook = min(lesson.textbook, key=lambda file: abs(_error(file) - _error(adaptive)))
     row = panels(figure, 2, lesson.channel.shape)
     show_errors(figure, row, [textbook.errors(), adaptive.errors()])
     for axes, name, file in (

@@ -26,25 +26,22 @@ from pca_image.analysis.figures.slide import (
     whole_ticks,
 )
 from pca_image.analysis.lesson import Lesson
-from pca_image.codec.patches import cosine_basis, grid_of
+from pca_image.codec.patches import cosine_basis
 from pca_image.pca import PCA
 
 CLOSE_UP_PATCHES = 7
 MOST_NUMBERED_SIDE = 8
-EXAMPLE_QUANTILE = 0.97  # Of the patches' contrast: plainly an edge, but no freak.
 MARKED_SHARES = {0.8: GREEN, 0.95: ORANGE, 0.99: VERMILION}
 MOST_EIGENPATCHES = 64
 LEAST_REAL_SHARE = 1e-12
-NO_VARIANCE = "The patches are all alike,\nso no component has any variance."
+NO_VARIANCE = "No two patches differ,\nso no component has any variance.\nTry a smaller --patch."
 
 
 def draw_patches(figure: Figure, lesson: Lesson) -> None:
     layout = figure.subplot_mosaic([["image", "grid", "patch"], ["vector"] * 3], height_ratios=[5, 3])
     side, shown = lesson.side, displayable(lesson.picture)
-    chosen = np.argsort(lesson.patches.std(axis=1))[int(EXAMPLE_QUANTILE * len(lesson.patches))]
-    grid = grid_of((lesson.picture.height, lesson.picture.width), (side, side))
-    place = divmod(int(chosen), grid[1])
-    rows, columns = (_span_around(index, count, side) for index, count in zip(place, grid, strict=True))
+    place = lesson.example
+    rows, columns = lesson.lines_around_example((CLOSE_UP_PATCHES, CLOSE_UP_PATCHES))
 
     show(layout["image"], shown)
     layout["image"].set_title(f"Image: {len(lesson.patches):,} patch{'es' * (len(lesson.patches) > 1)}")
@@ -54,7 +51,7 @@ def draw_patches(figure: Figure, lesson: Lesson) -> None:
     label_in_pixels(layout["image"], shown.shape)
     label_in_pixels(layout["grid"], (side, side))
 
-    vector = lesson.patches[chosen]
+    vector = lesson.patches[np.ravel_multi_index(place, lesson.grid)]
     _draw_patch(layout["patch"], vector.reshape(side, side))
     axes = layout["vector"]
     for start in range(side, side**2, 2 * side):  # Every other row of the patch is shaded.
@@ -63,12 +60,6 @@ def draw_patches(figure: Figure, lesson: Lesson) -> None:
     axes.set(xlim=(-0.5, side**2 - 0.5), xlabel="Entry of the vector (pixel index)", ylabel="Value (levels)")
     axes.set_title(f"The same patch as a vector of {side**2} numbers ({_channel_name(lesson)})")
     whole_ticks(axes.xaxis, most=8)
-
-
-def _span_around(index: int, count: int, side: int) -> np.ndarray:
-    """The grid lines of a few patches around one, in pixels."""
-    first = max(min(index - CLOSE_UP_PATCHES // 2, count - CLOSE_UP_PATCHES), 0)
-    return side * np.arange(first, min(first + CLOSE_UP_PATCHES, count) + 1)
 
 
 def _outline(axes: Axes, left: float, top: float, width: float, height: float) -> None:
@@ -196,5 +187,5 @@ def _real_components(pca: PCA) -> int:
 
 
 def _channel_name(lesson: Lesson) -> str:
-    name = "grey" if lesson.picture.colours == 1 else "first channel"
-    return name if lesson.picture.pixels.dtype == np.uint8 else f"{name}, range as 255 levels"
+    name = "grey" if lesson.picture.colours == 1 else "colour component 1"
+    return name if lesson.picture.pixels.dtype == np.uint8 else f"{name}, scaled to 8 bits"

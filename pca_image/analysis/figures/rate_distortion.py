@@ -54,7 +54,8 @@ def _look(codec: str, others: Iterator[int]) -> dict[str, Any]:
     if codec not in LABELS:
         number = next(others)
         colours = (GREY, *COLOURS[2:])
-        marker = MARKERS[(len(LABELS) + number) % len(MARKERS)]
+        # Each round of the markers starts one further on, so that it pairs them with other colours.
+        marker = MARKERS[(len(LABELS) + number + number // len(MARKERS)) % len(MARKERS)]
         return {
             "color": colours[number % len(colours)],
             "marker": marker,
