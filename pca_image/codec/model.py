@@ -13,7 +13,7 @@ from pca_image.codec.patches import Shape
 from pca_image.errors import FormatError
 
 FOLDER = Path(__file__).with_name("models")
-DEFAULT = FOLDER / "default.txt"
+DEFAULT = "default.txt"
 NETWORKS = ("cut", "detail", "slope", "kind", "direction", "more", "token")
 BASIS_UNIT = 127
 
@@ -54,17 +54,18 @@ class Model:
             self._bases[shape, choice] = Basis(shape, matrix, self.arrays[f"slots {name}"][index].astype(int))
         return self._bases[shape, choice]
 
-    def save(self) -> Path:
-        """Adds the model to the package, and makes it the one that the encoder uses."""
-        path = FOLDER / f"{self.id}.npz"
+    def save(self, folder: Path = FOLDER) -> Path:
+        """Adds the model to a folder of models, and names it as the one that the encoder uses."""
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / f"{self.id}.npz"
         np.savez_compressed(path, allow_pickle=False, **self.arrays)
-        DEFAULT.write_text(f"{self.id}\n")
+        (folder / DEFAULT).write_text(f"{self.id}\n")
         return path
 
 
 @cache
 def default_model_id() -> str:
-    return DEFAULT.read_text().strip()
+    return (FOLDER / DEFAULT).read_text().strip()
 
 
 @cache

@@ -9,6 +9,7 @@ from functools import cache
 from threading import Lock
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pca_image.codec.container import Header
@@ -21,6 +22,10 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 TILE_SAMPLES = 3 << 20
 MOST_TILE_SAMPLES = 1 << 25  # What a reader accepts.
 MOST_THREADS = 16
+
+# glibc gives freed arrays back to the system, and faulting them in again takes a sixth of a decode.
+# Once it has seen a block this large come and go, it keeps them.
+np.empty(30 << 20, np.uint8)
 
 
 def choose_tile(size: Shape, unit: Shape, samples_per_unit: int) -> Shape:

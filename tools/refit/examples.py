@@ -6,16 +6,18 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from pca_image.analysis.display import displayable
 from pca_image.files.discovery import find_files
 from pca_image.files.reading import read_image
 
-LONGEST_SIDE = 512
+SHORTEST_SIDE, LONGEST_SIDE = 64, 512
 STEP_RANGE = 7.0, 64.0
 
 
 def load_pictures(folder: Path) -> list[np.ndarray]:
-    pictures = [read_image(path).with_colour_only() for path in []]
-    return [np.asarray(Image.open(p).convert("RGB")) for p in sorted(folder.glob("*.png"))]
+    """The folder's images as 8-bit RGB, less those too small to learn from."""
+    shown = (Image.fromarray(displayable(read_image(path))) for path in find_files([folder], recursive=True).files)
+    return [np.asarray(image.convert("RGB")) for image in shown if min(image.size) >= SHORTEST_SIDE]
 
 
 def varied(pictures: list[np.ndarray], count: int, seed: int) -> Iterator[tuple[np.ndarray, float]]:

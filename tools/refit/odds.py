@@ -1,8 +1,6 @@
 """Fits the networks that give the symbols' odds, to what the encoder really writes."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from tools.refit.learning import Perceptron
 # For each network: its hidden layers, its symbols, its training steps, and the share of symbols kept.
 NETWORKS = {
     "token": ([24], TOKENS, 40000, 0.12),
-    "more": ([32], 2, 15000, 0.3),
+    "more": ([16], 2, 15000, 0.3),
     "cut": ([32], 3, 10000, 0.6),
     "detail": ([32], TOKENS, 10000, 0.8),
     "slope": ([32], len(SLOPES), 3000, 1),
@@ -32,8 +30,9 @@ Examples = dict[str, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
 class Recorder(Writer):
     """A writer that keeps examples: features, the symbol, and the symbols that were possible."""
 
-    examples: ClassVar[Examples] = defaultdict(list)
-    random = np.random.default_rng(0)
+    def __init__(self, examples: Examples, seed: int, networks: Mapping[str, network.Network]) -> None:
+        super().__init__(networks)
+        self.examples, self.random = examples, np.random.default_rng(seed)
 
     def predict(self, name: str, features: np.ndarray, shared: network.Shared | None = None) -> Prediction:
         if shared:

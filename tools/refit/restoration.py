@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_image.codec.adaptive.partition import CELL
-from pca_image.codec.adaptive.restoration import SIDE, Stage, correction
-from pca_image.codec.overlap import average_over_shifts
+from pca_image.codec.adaptive.restoration import SIDE, Stage, correction, to_scores
+from pca_image.codec.overlap import average_over_grids
+from pca_image.codec.patches import cosines
+from pca_image.pca import PCA
 from tools.refit.learning import Perceptron
 
 # For each network: its hidden layers, and its training steps.
@@ -20,6 +22,7 @@ NETWORKS = {
     "later thorough": ([64, 48], 2500),
 }
 CROP, CROPS = 56, 8
+RATE = 0.01
 
 
 class Example(NamedTuple):
@@ -30,24 +33,34 @@ class Example(NamedTuple):
     cells: np.ndarray
 
 
+def fit_basis(examples: list[Example]) -> np.ndarray:
+    """The constant, then the principal components of short runs of a photograph's rows and columns."""
+    planes = [example.original[0] for example in examples]
+    runs = np.concatenate([side[::16, : side.shape[1] // SIDE * SIDE].reshape(-1, SIDE) for p in planes for side in (p, p.T)])
+    waves = cosines(SIDE)
+    details = np.concatenate([runs, runs[:, ::-1]]) @ waves[1:].T  # A mirrored run is as likely.
+    details /= np.sqrt(1 + np.vecdot(details, details))[:, None]
+    return np.vstack([waves[0], PCA().fit(np.concatenate([details, -details])).components_ @ waves[1:]]).astype(np.float32)
+
+
 def fit_stage(examples: list[Example], stage: Stage, basis: np.ndarray, patience: float) -> dict[str, np.ndarray]:
     hidden, steps = NETWORKS[stage.network]
     steps, random, later = max(int(steps * patience), 20), np.random.default_rng(0), "later" in stage.network
     net: Perceptron | None = None
     passes: list = []
 
-    def shrink(inputs: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
+    def shrink(inputs: np.ndarray, terms: np.ndarray) -> np.ndarray:
         nonlocal net
-        net = net or Perceptron([inputs.shape[1], *hidden, len(terms) * stage.components], steps, rate=RATE)
-        values = net.forward(inputs)
+        net = net or Perceptron([len(inputs), *hidden, len(terms) * stage.rank**2], steps, RATE)
+        values = net.forward(inputs.T)
         passes.append((values, terms))
-        return sum(term * gains for term, gains in zip(terms, np.split(values[-1], len(terms), axis=1), strict=True))
+        return (terms * values[-1].T.reshape(terms.shape)).sum(axis=0)
 
     def back(errors: np.ndarray, _: object) -> np.ndarray:
         values, terms = passes.pop(0)
-        slope = errors.reshape(-1, SIDE * SIDE) @ basis[: stage.components].T
-        passes.append(net.gradients(values, np.hstack([slope * term for term in terms])))
-        return errors[:0]
+        slope = terms * to_scores(errors, basis[: stage.rank])
+        passes.append(net.gradients(values, slope.reshape(-1, slope.shape[-1]).T))
+        return errors
 
     # A crop's rim lacks its real surroundings.
     inner = np.pad(np.ones((CROP - SIDE, CROP - SIDE), np.float32), SIDE // 2)
@@ -58,16 +71,13 @@ def fit_stage(examples: list[Example], stage: Stage, basis: np.ndarray, patience
         after = before + correction(decoded, cells, stage, basis, shrink)[0] * inner
         # Dividing by each crop's error counts decibels, as the codec is judged, not squares.
         weight = 1 / (0.02 + np.square(before).reshape(CROP, CROPS, CROP).mean(axis=(0, 2))).repeat(CROP)
-        average_over_shifts((after * weight)[None], SIDE, stage.shifts, back)
+        average_over_grids((after * weight)[None], SIDE, stage.shifts, back)
         net.learn([sum(parts) for parts in zip(*passes, strict=True)])
         passes.clear()
         gains.append((np.square(before).sum(), np.square(after).sum()))
     before, after = np.sum(gains[-steps // 5 :], axis=0)
     print(f"{stage.network}: {10 * np.log10(before / after):.3f} dB", flush=True)
     return {f"{stage.network}.{index}": layer.astype(np.float16) for index, layer in enumerate(net.layers)}
-
-
-RATE = 0.01
 
 
 def _batch(examples: list[Example], later: bool, random: np.random.Generator) -> Iterable[np.ndarray]:

@@ -77,20 +77,18 @@ def code_layout(coder: Coder, grid: Grid, steps: Steps, wanted: Wanted | None) -
     means[::NODES] = _code_block_means(coder, grid, unit[:, WHOLE, 0], wanted)
 
     cells, leaves = CellMap(grid), []
-    # First halves go before second halves, which then know their neighbours' cuts.
-    queue: list[list[np.ndarray]] = [[] for _ in range(2 * (DEEPEST + FOLLOWER_DELAY + 1))]
-    channel, top, left = grid.origins
-    first_turn = 2 * FOLLOWER_DELAY * (channel > 0) + (top + left) // BLOCK % 2
-    for turn in np.flatnonzero(np.bincount(first_turn)):
-        queue[turn].append(np.flatnonzero(first_turn == turn) * NODES)
-
-    for turn, waiting in enumerate(queue):
-        if not waiting or not len(ids := np.concatenate(waiting)):
+    # Each turn takes one depth of the first channel, and a shallower one of the later channels.
+    roots = np.arange(grid.blocks) * NODES
+    first_turn = FOLLOWER_DELAY * (grid.origins[0] > 0)
+    made = roots[:0]
+    for turn in range(DEEPEST + FOLLOWER_DELAY):
+        ids, made = np.concatenate([made, roots[first_turn == turn]]), roots[:0]
+        if not len(ids):
             continue
         block, node = np.divmod(ids, NODES)
         channel, around = grid.origins[0].take(block), cells.around(block, node)
         contrast = means.take(around[:-1]) - means.take(ids)
-        features = _features(node, channel, around, contrast, history.take(ids), turn % 2)
+        features = _features(node, channel, around, contrast, history.take(ids))
         coder.topic = "cuts"
         cut = coder.choice("cut", features, wanted and wanted.cuts.take(ids))
         leaves.append(ids[cut == WHOLE])
@@ -115,10 +113,10 @@ def code_layout(coder: Coder, grid: Grid, steps: Steps, wanted: Wanted | None) -
         history[halves] = cut + 4 * np.minimum(log_scale(np.abs(detail) + 1) >> 1, 31)
 
         cells.paint(halves.ravel())
-        for half, made in enumerate((halves[0], halves[1][grid.inside(block, half_nodes[1])])):
-            smallest = DEPTH.take(made % NODES) == DEEPEST
-            leaves.append(made[smallest])
-            queue[turn - turn % 2 + 2 + half].append(made[~smallest])
+        made = np.concatenate([halves[0], halves[1][grid.inside(block, half_nodes[1])]])
+        smallest = DEPTH.take(made % NODES) == DEEPEST
+        leaves.append(made[smallest])
+        made = made[~smallest]
     return Layout(grid, np.sort(np.concatenate(leaves)), means, cells)
 
 
@@ -132,12 +130,12 @@ def _code_block_means(coder: Coder, grid: Grid, units: np.ndarray, wanted: Wante
 
 
 def _features(
-    node: np.ndarray, channel: np.ndarray, around: np.ndarray, contrast: np.ndarray, history: np.ndarray, half: int
+    node: np.ndarray, channel: np.ndarray, around: np.ndarray, contrast: np.ndarray, history: np.ndarray
 ) -> np.ndarray:
     own = LOG_SIDES.take(node, axis=1)
     others = LOG_SIDES.take(around % NODES, axis=1) - own[:, None]
     sides = (others[:, 0:8:2] + others[:, 1:8:2]).reshape(8, -1)
     steps_across = np.abs(signed_log(contrast[0::2] + contrast[1::2]))
     steps_along = np.abs(signed_log(contrast[0::2] - contrast[1::2]))
-    flags = 16 * np.array([channel > 0, history & 1, history >> 1 & 1, np.full(len(node), half)])
+    flags = 16 * np.array([channel > 0, history & 1, history >> 1 & 1])
     return feature_rows(own, sides, others[:, 8], steps_across, steps_along, flags, history >> 1 & ~1)

@@ -2,7 +2,8 @@
 
 In patches that straddle the coded ones, the picture still lies in a few strong components, while
 quantisation error spreads thinly over all of them. So weak components are shrunk, each by a gain
-that a small network reads from the strengths of all the others.
+that a small network reads from the strengths of all the others. The components are built in: the
+products of those of a photograph's rows and columns.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,39 +17,38 @@ from pca_image.codec.adaptive.partition import CELL, NODES
 from pca_image.codec.adaptive.tile import Tile
 from pca_image.codec.entropy.network import power_scale
 from pca_image.codec.model import Model
-from pca_image.codec.overlap import Shift, average_over_shifts
-from pca_image.codec.patches import grid_of
+from pca_image.codec.overlap import Shift, average_over_grids
+from pca_image.codec.patches import Shape, grid_of
 
 SIDE = 8
 REACH = 2 * SIDE  # Later channels follow the restored first one, so two patches' widths matter.
 MOST_CHANNELS = 4
 _SHIFTS = [(2, 2), (6, 6), (0, 4), (4, 0), (3, 7), (7, 3), (1, 1), (5, 5)]
-SIDE_FEATURES = 13 + len(_SHIFTS)
+SIDE_FEATURES = 12 + len(_SHIFTS)
 
 
 class Stage(NamedTuple):
     network: str
     shifts: list[Shift]
-    components: int
+    rank: int  # Components of a row, and of a column.
 
 
 # For each level of restoration: the first channel's stage, then the later channels'.
 LEVELS = {
-    1: (Stage("first quick", _SHIFTS[:2], 63), Stage("later quick", _SHIFTS[:2], 20)),
-    2: (Stage("first", _SHIFTS[:4], 63), Stage("later", _SHIFTS[:2], 35)),
-    3: (Stage("first thorough", _SHIFTS, 63), Stage("later thorough", _SHIFTS[:6], 43)),
+    1: (Stage("first quick", _SHIFTS[:2], 8), Stage("later quick", _SHIFTS[:2], 4)),
+    2: (Stage("first", _SHIFTS[:4], 8), Stage("later", _SHIFTS[:2], 6)),
+    3: (Stage("first thorough", _SHIFTS, 8), Stage("later thorough", _SHIFTS[:6], 6)),
 }
 
-# Maps the network's inputs, and the terms (patches, components) that its gains multiply, to a correction.
-Shrink = Callable[[np.ndarray, list[np.ndarray]], np.ndarray]
+# Maps the network's inputs (features, patches), and the terms that its gains multiply, to a change of scores.
+Shrink = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def describe_cells(tile: Tile) -> np.ndarray:
     """(4, channels, cell rows, cell columns): each cell's patch number, size, share coded, and step."""
     patches = tile.patches
     grid, steps = patches.layout.grid, patches.steps
-    patch_of = np.searchsorted(patches.starts, np.flatnonzero(tile.coefficients != 0), side="right") - 1
-    share = np.bincount(patch_of, minlength=len(patches.node)) / patches.sizes
+    share = np.diff(np.searchsorted(np.flatnonzero(tile.coefficients != 0), patches.starts)) / patches.sizes
     channel, place = np.divmod(patches.block, grid.blocks // grid.channels)
     eighths = steps.by_frequency[:, -3].take(channel)
     if steps.vary:
@@ -64,69 +64,80 @@ def describe_cells(tile: Tile) -> np.ndarray:
 def restore(planes: np.ndarray, cells: np.ndarray, model: Model, level: int) -> None:
     """Improves planes (channels, H, W), measured in steps, in place."""
     first, later = LEVELS[level]
-    basis = model.arrays["restoration basis"].astype(np.float32)
+    basis = model.arrays["restoration basis"]
     for stage, span in (first, slice(0, 1)), (later, slice(1, None)):
         if len(planes[span]):
-            layers = [layer.astype(np.float32) for layer in model.layers(stage.network)]
-            seen = planes[: span.stop]
-            planes[span] += correction(seen, cells[:, span], stage, basis, partial(_shrink, layers))
+            shrink = partial(_shrink, [layer.T.astype(np.float32) for layer in model.layers(stage.network)])
+            planes[span] += correction(planes[: span.stop], cells[:, span], stage, basis, shrink)
 
 
 def correction(planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.ndarray, shrink: Shrink) -> np.ndarray:
-    """What to add to the planes that `cells` describes. Planes before those are their guides."""
-    basis, guides = basis[: stage.components], len(planes) - cells.shape[1]
-    padded_cells = np.pad(cells, ((0, 0), (0, 0), (2, 5), (2, 5)), "edge")
+    """What to add to the planes that `cells` describes. A plane before those is their guide."""
+    basis, channels = basis[: stage.rank], cells.shape[1]
+    guided, varies = len(planes) > channels, (cells[-1] != 1).any()
+    padded_cells = np.pad(cells, ((0, 0), (0, 0), (2, 5), (2, 7)), "edge")
 
-    def estimate(vectors: np.ndarray, shift: Shift) -> np.ndarray:
-        side, step = _side_features(padded_cells, shift, vectors.shape[1:3])
-        scores = (vectors.reshape(-1, SIDE * SIDE) @ basis.T).reshape(len(vectors), -1, len(basis))
-        guide, own = scores[:guides], scores[guides:]
-        varies = (step != 1).any()
-        if varies:
-            own /= step
-        weakness = _weakness(own)
-        inputs, terms = [side, weakness], [own * weakness]
-        if guides:
-            # Within a patch, colour tends to follow brightness in a straight line.
-            slope = np.vecdot(own, guide) / (np.vecdot(guide, guide) + 1)
-            departure = slope[..., None] * guide - own
-            closeness = _weakness(departure)
-            inputs += [closeness, np.broadcast_to(_weakness(guide), own.shape)]
-            terms.append(departure * closeness)
-        flat_inputs = np.concatenate(inputs, axis=2).reshape(own.shape[0] * own.shape[1], -1)
-        change = shrink(flat_inputs, [term.reshape(-1, len(basis)) for term in terms])
-        if varies:
-            change *= step.reshape(-1, 1)
-        return (change @ basis).reshape(len(own), *vectors.shape[1:])
+    def estimate(under_grid: np.ndarray, shift: Shift) -> np.ndarray:
+        grid, scores = grid_of(under_grid.shape[1:], (SIDE, SIDE)), to_scores(under_grid, basis)
+        scores[:, 0] = 0  # A patch keeps its mean.
+        guide, (components, patches) = scores[0], scores.shape[1:]
+        inputs = np.empty((SIDE_FEATURES + (1 + 2 * guided) * components, patches), np.float32)
+        weakness = inputs[SIDE_FEATURES:].reshape(-1, components, patches)
+        terms = np.empty((1 + guided, components, patches), np.float32)
+        if guided:
+            _weakness(guide, weakness[2])
+            energy = np.einsum("ij,ij->j", guide, guide) + 1
+        for channel, own in enumerate(scores[-channels:]):
+            step = _side_features(padded_cells[:, channel], shift, inputs[:SIDE_FEATURES].reshape(-1, *grid))
+            if varies:
+                own /= step
+            np.multiply(own, _weakness(own, weakness[0]), out=terms[0])
+            if guided:
+                # Within a patch, colour tends to follow brightness in a straight line.
+                departure = np.multiply(guide, np.einsum("ij,ij->j", own, guide) / energy, out=terms[1])
+                departure -= own
+                departure *= _weakness(departure, weakness[1])
+            np.multiply(shrink(inputs, terms), step if varies else 1, out=own)
+        return _from_scores(scores[-channels:], basis, grid)
 
-    return average_over_shifts(planes, SIDE, stage.shifts, estimate)
+    return average_over_grids(planes, SIDE, stage.shifts, estimate)
 
 
-def _weakness(scores: np.ndarray) -> np.ndarray:
+def to_scores(planes: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """(channels, H, W) to (channels, rank**2, patches): down the columns of each patch, then along its rows."""
+    channels, height, width = planes.shape
+    down = np.empty((channels, len(basis), height // SIDE, width), np.float32)
+    np.matmul(basis, planes.reshape(channels, -1, SIDE, width), out=down.swapaxes(1, 2))
+    return (basis @ down.reshape(channels, -1, SIDE).mT).reshape(channels, len(basis) ** 2, -1)
+
+
+def _from_scores(scores: np.ndarray, basis: np.ndarray, grid: Shape) -> np.ndarray:
+    channels, rank = len(scores), len(basis)
+    along = (scores.reshape(channels, rank, -1).mT @ basis).reshape(channels, rank, grid[0], -1)
+    return (basis.T @ along.swapaxes(1, 2)).reshape(channels, grid[0] * SIDE, -1)
+
+
+def _weakness(scores: np.ndarray, out: np.ndarray) -> np.ndarray:
     """1 for a score of 0, falling to 0 for one far above the quantiser's step."""
-    squares = scores * scores
-    squares += 0.25
-    return np.divide(0.25, squares, out=squares)
+    np.square(scores, out=out)
+    out += 0.25
+    return np.divide(0.25, out, out=out)
 
 
-def _shrink(layers: Sequence[np.ndarray], inputs: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
+def _shrink(layers: Sequence[np.ndarray], inputs: np.ndarray, terms: np.ndarray) -> np.ndarray:
     for layer in layers[:-1]:
-        inputs = inputs @ layer
+        inputs = layer @ inputs
         inputs.clip(0, np.inf, out=inputs)
-    gains = np.split(layers[-1], len(terms), axis=1)
-    for term, weights in zip(terms, gains, strict=True):
-        term *= inputs @ weights
+    terms *= (layers[-1] @ inputs).reshape(terms.shape)
     return sum(terms[1:], terms[0])
 
 
-def _side_features(padded_cells: np.ndarray, shift: Shift, grid: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """How the four quarters of each overlapping patch were coded, and the step there."""
-    top, left = (2 + (CELL // 2 - offset) // CELL for offset in shift)
+def _side_features(padded_cells: np.ndarray, shift: Shift, out: np.ndarray) -> np.ndarray:
+    """Fills (features, rows, columns) with how each patch's four quarters were coded; returns its step."""
+    (top, left), (rows, columns) = (2 + (CELL // 2 - offset) // CELL for offset in shift), out.shape[1:]
     corners = [(top + down, left + across) for down in (0, 1) for across in (0, 1)]
-    quarters = [padded_cells[..., y : y + 2 * grid[0] : 2, x : x + 2 * grid[1] : 2] for y, x in corners]
+    quarters = [padded_cells[:, y : y + 2 * rows : 2, x : x + 2 * columns : 2] for y, x in corners]
     number, size, share, step = np.stack(quarters, axis=1)
-    features = np.zeros((SIDE_FEATURES, *number.shape[1:]), np.float32)
-    features[0] = features[13 + _SHIFTS.index(shift)] = 1
-    features[1:5], features[5:9], features[9:13] = size, share, number != number[[1, 3, 0, 2]]
-    channels = number.shape[1]
-    return features.reshape(SIDE_FEATURES, channels, -1).transpose(1, 2, 0), step.mean(axis=0).reshape(channels, -1, 1)
+    out[0], out[1:5], out[5:9], out[9:13] = 1, size, share, number != number[[1, 3, 0, 2]]
+    out[13:] = (np.arange(1, len(_SHIFTS)) == _SHIFTS.index(shift))[:, None, None]
+    return step.mean(axis=0).ravel()

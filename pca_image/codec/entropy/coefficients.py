@@ -24,7 +24,7 @@ _NEARBY = [(0, -1), (-1, 0), (-1, -1), (0, -2), (-2, 0), (-1, 1), (1, -1), (0, 1
 _NEARBY_OFFSETS = np.array([down * SHEET_WIDTH + across for down, across in _NEARBY])[:, None]
 _SHEET_MARGIN = 3 * SHEET_WIDTH
 
-BAND_GROWTH = 5  # A band is a fifth as wide as all that came before it.
+BAND_GROWTH = 4  # A band is a quarter as wide as all that came before it.
 FOLLOWER_DELAY = 3  # Later channels run this many passes behind the first, to learn from it.
 HINTS = 12
 

@@ -33,7 +33,7 @@ class AdaptiveEncoder:
         def write_tile(index: int) -> tuple[bytes, np.ndarray | None]:
             window = self._windows[index]
             planes = self._image.planes(window, step)
-            plan = self._plans[index] = self._plans[index] or self._plan(planes, step)
+            plan = self._plans[index] = self._plans[index] or self.plan(planes, step)
             moments = None if canvas is None else _moments(planes)
             writer, draft = self.new_writer(self._model.networks), PlannedTile(planes, plan)
             tile = code_tile(writer, plan.grid, self._model, draft)
@@ -47,7 +47,7 @@ class AdaptiveEncoder:
         sections = [(container.TILE, stream) for stream in streams]
         return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
 
-    def _plan(self, planes: np.ndarray, step: float) -> Plan:
+    def plan(self, planes: np.ndarray, step: float) -> Plan:
         steps = perceptual_steps(planes, self._image.axes, step) if self._options.tune == "perceptual" else None
         return make_plan(planes.copy(), steps, self._options, self._model)
 

@@ -45,8 +45,10 @@ class Prices:
 
 
 def pool(cells: np.ndarray) -> np.ndarray:
-    """Sums of cells (..., blocks, 16, 16) over every node: (..., blocks, NODES)."""
-    return cells.reshape(*cells.shape[:-2], -1) @ _cells_of_nodes()
+    """Sums of cells (blocks, 16, 16) over every node: (blocks, NODES)."""
+    spans, places = _spans()
+    sums = spans @ (cells.reshape(-1, cells.shape[2]) @ spans.T).reshape(len(cells), -1, len(spans))
+    return sums.reshape(len(cells), -1).take(places, axis=1)
 
 
 def node_means(blocks: np.ndarray) -> np.ndarray:
@@ -185,6 +187,9 @@ def _cosines(length: int) -> np.ndarray:
 
 
 @cache
-def _cells_of_nodes() -> np.ndarray:
-    top, left = np.indices((BLOCK // CELL, BLOCK // CELL)).reshape(2, -1, 1) * CELL
-    return ((top >= TOP) & (top < TOP + HEIGHT) & (left >= LEFT) & (left < LEFT + WIDTH)).astype(np.float32)
+def _spans() -> tuple[np.ndarray, np.ndarray]:
+    """The cells of every span that a node's side can have, and each node's place among the pairs of spans."""
+    side = BLOCK // CELL
+    spans = np.vstack([np.eye(count).repeat(side // count, axis=1) for count in (1, 2, 4, 8, 16)])
+    down, across = ((BLOCK + start) // length - 1 for start, length in ((TOP, HEIGHT), (LEFT, WIDTH)))
+    return spans.astype(np.float32), down * len(spans) + across

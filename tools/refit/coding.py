@@ -1,0 +1,67 @@
+"""Runs the real encoder on training pictures with a model that is still being fitted."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pca_image.codec import encoder
+from pca_image.codec.adaptive.restoration import describe_cells
+from pca_image.codec.adaptive.tile import code_tile
+from pca_image.codec.canvas import unrestored_planes
+from pca_image.codec.entropy.coder import Writer
+from pca_image.codec.model import Model
+from pca_image.codec.options import Options
+from pca_image.codec.search.adaptive import AdaptiveEncoder
+from pca_image.codec.search.image import Image
+from pca_image.codec.search.plan import PlannedTile
+from pca_image.codec.search.textbook import TextbookEncoder
+from pca_image.codec.tiles import Workers, windows
+from tools.refit.odds import Examples, Recorder
+from tools.refit.restoration import Example
+
+Pictures = Iterable[tuple[np.ndarray, float]]
+
+# The networks serve every way of encoding, so they see each about as often as it matters.
+ADAPTIVE = [Options(), Options(fit=False), Options(), Options(tune="perceptual"), Options(fit=False), Options(effort=7), Options(effort=1)]
+TEXTBOOK = [Options(k=64), Options(k=16), Options(patch=16), Options(k=64), Options(patch=32), Options(patch=4)]
+TEXTBOOK_EVERY = 5
+
+
+def first_channels(pictures: Pictures) -> Iterator[np.ndarray]:
+    for pixels, step in pictures:
+        image = _image(pixels, Options())
+        yield image.planes(windows(image.header)[0], step)[:1]
+
+
+def record_symbols(pictures: Pictures, model: Model) -> Examples:
+    examples: Examples = defaultdict(list)
+    for index, (pixels, step) in enumerate(pictures):
+        choices = [ADAPTIVE[index % len(ADAPTIVE)]]
+        if index % TEXTBOOK_EVERY == 0:
+            choices.append(TEXTBOOK[index // TEXTBOOK_EVERY % len(TEXTBOOK)])
+        for options in choices:
+            kind = TextbookEncoder if options.textbook else AdaptiveEncoder
+            coder = kind(_image(pixels, options), replace(options, quality=50), model, Workers(1))
+            coder.new_writer = partial(Recorder, examples, index)
+            coder.write(step, None)
+    return examples
+
+
+def decode_unrestored(pictures: Pictures, model: Model) -> list[Example]:
+    examples = []
+    for index, (pixels, step) in enumerate(pictures):
+        options = ADAPTIVE[index % len(ADAPTIVE)]
+        image = _image(pixels, options)
+        planes = image.planes(windows(image.header)[0], step)
+        plan = AdaptiveEncoder(image, options, model, Workers(1)).plan(planes, step)
+        tile = code_tile(Writer(model.networks), plan.grid, model, PlannedTile(planes.copy(), plan))
+        cells = describe_cells(tile)
+        examples.append(Example(planes, unrestored_planes(tile), cells))
+    return examples
+
+
+def _image(pixels: np.ndarray, options: Options) -> Image:
+    return Image(pixels, encoder.new_header(pixels, False, options), options.color)
