@@ -35,8 +35,13 @@ def command(image: str | None, port: int, no_browser: bool, frame: int | None, m
     \b
     Examples:
       pca-image demo
-      pca-image demo photo.jpg --port 8000 --no-browser
+      pca-image demo photo.jpg
+      pca-image demo scan.tiff --frame 2
+      pca-image demo --port 8000 --no-browser
     """
+    if frame is not None and image is None:
+        raise click.UsageError("--frame needs an IMAGE.")
+
     import webbrowser
     from threading import Thread
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from pca_image.demo import pca_files
 from pca_image.demo.drawing import drawn
 from pca_image.demo.guards import MOST_UPLOAD_BYTES, guard, too_large
-from pca_image.demo.images import LessonImage, lesson_image
+from pca_image.demo.images import LessonImage, uploaded_image
 from pca_image.demo.library import Library
 from pca_image.demo.question import Answer, Question
 from pca_image.demo.steps import axes, bases, codecs, noise, one_patch, patches, top_k
@@ -63,7 +63,7 @@ def create_app(first: LessonImage | None, max_pixels: int) -> Flask:
         request.max_content_length = MOST_UPLOAD_BYTES
         name = request.args.get("name", "")[-LONGEST_NAME:] or "image"
         with reading:  # Only one image at a time is in memory at its full size.
-            image = lesson_image(request.get_data(), name, max_pixels=max_pixels)
+            image = uploaded_image(request.get_data(), name, max_pixels)
         return _in_full(library.add(image))
 
     @app.post("/api/download")

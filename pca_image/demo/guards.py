@@ -9,7 +9,9 @@ from pca_image.files.messages import error_line, size_text
 MOST_UPLOAD_BYTES = 64_000_000
 MOST_QUESTION_BYTES = 100_000
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",

@@ -1,4 +1,4 @@
-"""The images that a lesson can be about: 8-bit grey or RGB, and small enough to encode while a slider moves."""
+"""The images that a lesson can be about: 8-bit grey or RGB, small enough to encode as a slider moves."""
 
 import hashlib
 import math
@@ -18,7 +18,7 @@ from pca_image.files.reading import Source, read_image
 from pca_image.limits import MAX_PIXELS
 
 MOST_PIXELS = 768 * 512
-LONGEST_SIDE = 2048
+MOST_ELONGATION = 4  # A longer strip would be too thin to see in its pane.
 SHORTEST_SIDE = 16
 LONGEST_STEM = 60
 # Inside double quotes, every shell takes these characters as they are.
@@ -50,7 +50,11 @@ def lesson_image(
     """Reads an image for the lesson. The picture's notes say what had to change."""
     with about_file(name):
         original = read_image(source, frame=frame, max_pixels=max_pixels, name=name)
-        picture = _scaled_down(_as_shown(original))
+        # The demo has no --metadata option, so advice on that one would mislead.
+        original = replace(original, notes=tuple(note for note in original.notes if "--metadata" not in note))
+        picture = _scaled_down(_cropped(_as_shown(original)))
+    if frame is not None:
+        picture = picture.noting(f"only {f'frame {frame}' if frame else 'its first frame'} is used")
     # A profile would be kilobytes that JPEG and AVIF do not carry here.
     is_unchanged = _same_samples(picture, original) and not original.tags.icc and frame is None
     if is_unchanged and PLAIN_NAME.fullmatch(name):
@@ -60,6 +64,14 @@ def lesson_image(
         file_name = f"{stem}.lesson.png"
         picture = picture.noting(f"the commands shown read the lesson's copy, {file_name}")
     return LessonImage(_fingerprint(name, picture), printable(name), file_name, picture)
+
+
+def uploaded_image(data: bytes, name: str, max_pixels: int) -> LessonImage:
+    """The page has no way to name a frame, so of several it takes the first."""
+    try:
+        return lesson_image(data, name, max_pixels=max_pixels)
+    except FormatError:  # Any other fault is raised again here.
+        return lesson_image(data, name, frame=0, max_pixels=max_pixels)
 
 
 def _as_shown(picture: Picture) -> Picture:
@@ -73,17 +85,26 @@ def _as_shown(picture: Picture) -> Picture:
     return shown
 
 
+def _cropped(picture: Picture) -> Picture:
+    width, height = picture.width, picture.height
+    if min(width, height) < SHORTEST_SIDE:
+        raise FormatError(
+            f"{width} x {height} is too small for the lesson, which needs {SHORTEST_SIDE} pixels each way"
+        )
+    columns, rows = min(width, MOST_ELONGATION * height), min(height, MOST_ELONGATION * width)
+    if (columns, rows) == (width, height):
+        return picture
+    left, top = (width - columns) // 2, (height - rows) // 2
+    pixels = picture.pixels[top : top + rows, left : left + columns].copy()  # Lets the rest be freed.
+    return replace(picture, pixels=pixels).noting(f"cut from {width} x {height} to its middle")
+
+
 def _scaled_down(picture: Picture) -> Picture:
     width, height = picture.width, picture.height
-    scale = min(math.sqrt(MOST_PIXELS / (width * height)), LONGEST_SIDE / max(width, height), 1)
-    size = int(width * scale + 1e-6), int(height * scale + 1e-6)
-    if min(size) < SHORTEST_SIDE:
-        raise FormatError(
-            f"{width} x {height} is too {'small' if scale == 1 else 'narrow'} for the lesson, "
-            f"which needs {SHORTEST_SIDE} pixels each way"
-        )
-    if scale == 1:
+    if width * height <= MOST_PIXELS:
         return picture
+    scale = math.sqrt(MOST_PIXELS / (width * height))
+    size = int(width * scale + 1e-6), int(height * scale + 1e-6)
     pixels = np.asarray(Image.fromarray(picture.pixels).resize(size, Image.Resampling.LANCZOS))
     note = f"scaled down from {width} x {height} to {size[0]} x {size[1]} for the lesson"
     return replace(picture, pixels=pixels).noting(note)

@@ -7,6 +7,7 @@ import webbrowser
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 from werkzeug.serving import BaseWSGIServer
 
 from pca_image.demo import app, library
@@ -53,7 +54,7 @@ def test_a_request_cannot_name_a_file(client, ask, upload, tmp_path):
         (b"plain words", "not an image"),
         (file_of(scene())[:300], "damaged"),
         (file_of(scene(8, 40)), "40 x 8 is too small"),
-        (file_of(np.zeros((20, 9000), np.uint8)), "9000 x 20 is too narrow"),
+        (file_of(scene(1, 1)), "1 x 1 is too small"),
         (file_of(np.zeros((2001, 2000), bool)), "past the limit of 4,000,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -74,6 +75,28 @@ def test_a_large_upload_is_scaled_down_and_says_so(upload):
     image = upload(file_of(np.zeros((1024, 1536), np.uint8)))
     assert (image["width"], image["height"]) == (768, 512)
     assert "scaled down from 1536 x 1024 to 768 x 512 for the lesson" in image["notes"]
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (1, 0, 2)], ids=["wide", "tall"])
+def test_a_strip_is_cut_to_its_middle(upload, axes):
+    strip = scene(20, 9000)
+    image = upload(file_of(strip.transpose(axes)))
+    assert np.array_equal(array_of(image["pixels"]).transpose(axes), strip[:, 4460:4540])
+    assert image["notes"][0].endswith("to its middle")
+
+
+def test_an_animation_gives_its_first_frame(upload):
+    image = upload(file_of(scene(), save_all=True, append_images=[Image.fromarray(scene(seed=1))]))
+    assert np.array_equal(array_of(image["pixels"]), scene())
+    assert "only its first frame is used" in image["notes"]
+
+
+def test_a_photograph_stands_upright_and_draws_no_advice_on_metadata(upload):
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "Camera"})
+    image = upload(file_of(scene(), exif=exif))
+    assert np.array_equal(array_of(image["pixels"]), np.rot90(scene(), -1))
+    assert image["notes"] == []
 
 
 def test_a_small_upload_stays_as_it_is(upload):
@@ -130,6 +153,10 @@ def test_a_port_in_use_is_one_clear_line():
 
 def test_a_missing_image_is_an_error(tmp_path):
     assert "absent.png: no such file" in run("demo", tmp_path / "absent.png", status=1).stderr
+
+
+def test_a_frame_needs_an_image():
+    assert "--frame needs an IMAGE" in run("demo", "--frame", 1, status=2).stderr
 
 
 def test_the_browser_is_sent_to_the_printed_address(monkeypatch):
