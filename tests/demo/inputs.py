@@ -23,4 +23,5 @@ def file_of(pixels, format="PNG", **options):
 
 def array_of(drawn):
     samples = np.frombuffer(base64.b64decode(drawn["data"]), np.uint8)
-    return samples.reshape(drawn["height"], drawn["width"], drawn["bands"])
+    colours = np.array(drawn["palette"], np.uint8)[samples] if "palette" in drawn else samples
+    return colours.reshape(drawn["height"], drawn["width"], -1)

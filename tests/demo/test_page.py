@@ -9,13 +9,15 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import pca_image
+from pca_image.demo.drawing import drawn_errors
 from pca_image.demo.library import MOST_UPLOADS
 from tests.cli.program import reports, run
 from tests.demo.browser import CHROMIUM, NO_BROWSER, PATIENCE_MS, STEPS, chromium, go_to, running_demo, settle
-from tests.demo.inputs import file_of, scene
+from tests.demo.inputs import array_of, file_of, scene
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason=NO_BROWSER)
 
+SMALL_PATCH = "4 \N{MULTIPLICATION SIGN} 4"
 READ_CANVAS = """canvas => {
   const { width, height } = canvas;
   return [height, width, canvas.getContext("2d").getImageData(0, 0, width, height).data.join()];
@@ -111,6 +113,26 @@ def choose_file(page, name, data):
     page.locator("#file").set_input_files({"name": name, "mimeType": "image/png", "buffer": data})
 
 
+def choose_image(page, name):
+    page.get_by_role("radio", name=name).check()
+    expect(page.locator("#credit")).to_contain_text(name)
+
+
+def hold_next(page, topic):
+    """Stops the next question on its way. Returns a function that waits for it, and gives its route."""
+    routes = []
+    page.route(f"**/api/{topic}", lambda route: routes.append(route), times=1)
+
+    def held():
+        for _ in range(PATIENCE_MS // 20):
+            if routes:
+                return routes[0]
+            page.wait_for_timeout(20)
+        pytest.fail(f"the page never asked about {topic}")
+
+    return held
+
+
 def test_turning_the_axis_and_dragging_dots(page):
     form = go_to(page, "axes")
     assert number(form, "kept") < 50
@@ -126,6 +148,11 @@ def test_turning_the_axis_and_dragging_dots(page):
     form.locator(".dot").first.press("Shift+ArrowDown")
     assert number(form, "most") > dragged
 
+    grid = form.locator(".square .grid")
+    assert grid.first.evaluate("line => line.getBBox().height") == pytest.approx(
+        grid.last.evaluate("line => line.getBBox().width"), abs=0.1
+    )
+
     form.get_by_label("Pixel pairs").check()
     settle(page)
     form.get_by_role("button", name="Turn to the best axis").click()
@@ -136,7 +163,7 @@ def test_eigenpatches_by_channel_and_patch_size(page):
     form = go_to(page, "patches")
     assert shown(form, "count") == "108 patches"
     expect(form.locator(".eigenpatches canvas")).to_have_count(64)
-    form.get_by_label("4 × 4").check()
+    form.get_by_label(SMALL_PATCH).check()
     form.get_by_label("R, G, B").check()
     form.get_by_label("Blue").check()
     form.locator(".picker").click(position={"x": 3, "y": 3})
@@ -144,6 +171,14 @@ def test_eigenpatches_by_channel_and_patch_size(page):
     expect(form.locator(".eigenpatches canvas")).to_have_count(16)
     form.get_by_label("Eigenpatch 1:").press("ArrowRight")
     assert shown(form, "eigenvalue").startswith("No. 2:")
+
+
+def test_an_eigenvalue_of_zero_does_not_stretch_the_chart(page):
+    form = go_to(page, "patches")
+    choose_file(page, "few.png", file_of(scene(32, 32)))
+    expect(form.locator('[data-show="count"]')).to_have_text("16 patches")
+    ticks = form.locator('[data-part="eigenvalues"] [text-anchor="end"]').all_text_contents()
+    assert 0 < max(map(len, ticks)) <= len("0.01")
 
 
 @pytest.mark.parametrize(("by", "option"), [("Count", ["-k", 11]), ("Variance", ["--variance", 0.985])])
@@ -158,9 +193,10 @@ def test_numbers_and_picture_equal_the_command_line_s(page, photo, tmp_path, by,
     assert f"compression ratio {ratio}, PSNR {psnr}, retained variance {retained}" in printed
     assert number(form, "bytes") == output.stat().st_size
     assert f"Bases {reports('info', output)[0]['bytes']['bases']:,} B" in form.locator(".shares").inner_text()
-    original, decoded, _ = form.locator(".layer canvas").all()
+    original, decoded, errors = form.locator(".layer canvas").all()
     assert np.array_equal(pixels_on(original), scene())
     assert np.array_equal(pixels_on(decoded), pca_image.decode(output.read_bytes()))
+    assert np.array_equal(pixels_on(errors), array_of(drawn_errors(scene(), pixels_on(decoded))))
     assert download(form, "pca", tmp_path).read_bytes() == output.read_bytes()
 
 
@@ -168,7 +204,7 @@ def test_zoom_is_linked_and_the_split_moves(page):
     form = go_to(page, "top-k")
     split, errors = form.locator(".pane").all()
     errors.press("+")
-    assert shown(form, "zoom") == "2×"
+    assert shown(form, "zoom") == "2\N{MULTIPLICATION SIGN}"
     drag(errors, 40, 0)
     for pane in split, errors:
         frame, picture = pane.bounding_box(), pane.locator("canvas").last.bounding_box()
@@ -184,21 +220,34 @@ def test_a_late_answer_never_replaces_a_newer_one(page):
     form = go_to(page, "top-k")
     slide(form, "k", 2)
     newest = shown(form, "bytes")
-    held = []
-    page.route("**/api/top-k", lambda route: held.append(route), times=1)
+    held = hold_next(page, "top-k")
     for k in 30, 20, 2:
         slide(form, "k", k)
-    while not held:
-        page.wait_for_timeout(20)
+    expect(form).to_contain_class("slow")
     with page.expect_response(lambda response: response.request.post_data_json["k"] == 30):
-        held[0].continue_()
+        held().continue_()
     assert shown(form, "bytes") == newest
     assert " -k 2 " in shown(form, "command")
+    expect(form).not_to_contain_class("slow")
+
+
+def test_a_late_answer_is_drawn_with_its_own_image(page):
+    go_to(page, "axes")
+    held = hold_next(page, "one-patch")
+    page.keyboard.press("4")
+    route = held()
+    page.keyboard.press("1")
+    expect(page.locator("#axes")).to_be_visible()
+    choose_image(page, "brick.png")
+    route.continue_()
+    settle(page)
+    choose_image(page, "photo.png")
+    assert np.array_equal(pixels_on(go_to(page, "one-patch").locator(".picker canvas")), scene())
 
 
 def test_one_patch_plays_up_to_the_real_one(page):
     form = go_to(page, "one-patch")
-    form.get_by_label("4 × 4").check()
+    form.get_by_label(SMALL_PATCH).check()
     form.locator(".picker").click(position={"x": 3, "y": 3})
     form.locator(".picker").press("ArrowDown")
     assert shown(form, "place") == "The patch at 0, 4"
@@ -315,6 +364,14 @@ def test_every_step_fits_a_phone(page):
     for step in STEPS:
         go_to(page, step)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, step
+
+
+def test_on_a_phone_the_slider_stays_in_reach_of_its_numbers(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    form = go_to(page, "top-k")
+    form.locator(".shares").scroll_into_view_if_needed()
+    expect(form.locator("h2")).not_to_be_in_viewport()
+    expect(form.locator('input[name="k"]')).to_be_in_viewport()
 
 
 def test_the_theme_follows_the_system_and_the_button(page):

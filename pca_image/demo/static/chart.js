@@ -5,6 +5,7 @@ import { short } from "./format.js";
 import { Scale } from "./scale.js";
 
 const MARGINS = { left: 3.7, right: 0.8, top: 0.6, bottom: 2.5 }; // In rem.
+const LEAST_ON_LOG_AXIS = 0.01; // Unless a range is given. An eigenvalue of 0 arrives as 1e-25 or so.
 
 /** The points [1, a], [2, b], ... of values a, b, ... */
 export function ranked(values, first = 1) {
@@ -30,9 +31,10 @@ export class Chart {
    * series: [{points, style, name?}], where a style is CSS classes like "blue dashed"
    * marks:  [{at: [x, y], style, label?}]
    * rules:  [{x, label?}] or [{y, label?}]
+   * square: whether both axes are equally long, so that right angles look right
    */
-  draw({ x, y, series = [], marks = [], rules = [] }) {
-    this.#content = { x, y, series, marks, rules };
+  draw({ x, y, series = [], marks = [], rules = [], square = false }) {
+    this.#content = { x, y, series, marks, rules, square };
     this.#plot.firstChild.ariaLabel = `${y.label} against ${x.label}`;
     this.#legend.replaceChildren(...series.filter(({ name }) => name).map(legendEntry));
     this.#render();
@@ -52,15 +54,16 @@ export class Chart {
   #render() {
     const { clientWidth: width, clientHeight: height } = this.#plot;
     if (!this.#content || !width) return;
-    const { x, y, series, marks, rules } = this.#content;
+    const { x, y, series, marks, rules, square } = this.#content;
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     const [left, right] = [MARGINS.left * rem, width - MARGINS.right * rem];
-    const [top, bottom] = [MARGINS.top * rem, height - MARGINS.bottom * rem];
+    const top = MARGINS.top * rem;
+    const bottom = square ? top + right - left : height - MARGINS.bottom * rem;
     const box = { left, right, top, bottom, rem };
-    const canPlot = ([, value]) => value !== null && (!y.log || value > 0);
-    const points = [...series.flatMap((line) => line.points), ...marks.map((mark) => mark.at)].filter(canPlot);
+    const setsRange = ([, value]) => value !== null && (!y.log || value >= LEAST_ON_LOG_AXIS);
+    const points = [...series.flatMap((line) => line.points), ...marks.map((mark) => mark.at)].filter(setsRange);
     this.x = new Scale(x, points.map(([value]) => value), [left, right], 4 * rem);
-    this.y = new Scale(y, points.map(([, value]) => value), [bottom, top], 1.9 * rem);
+    this.y = new Scale(y, points.map(([, value]) => value), [bottom, top], (square ? 4 : 1.9) * rem);
     const inView = (point) => this.x.holds(point[0]) && this.y.holds(point[1]);
     this.#drawing.replaceChildren(
       ...this.#axes(box),
@@ -100,10 +103,11 @@ export class Chart {
     ];
   }
 
-  #mark({ at, style, label = "" }, { left, right, rem }) {
+  #mark({ at, style, label = "" }, { left, right, bottom, rem }) {
     const [cx, cy] = this.place(at);
     const [offset, anchor] = cx < (left + right) / 2 ? [0.6, "start"] : [-0.6, "end"];
-    return [svg("circle", { class: `mark ${style}`, cx, cy, r: 5 }), text(cx + offset * rem, cy + 0.8 * rem, anchor, label, "label")];
+    const drop = cy + 1.3 * rem < bottom ? 0.8 : -0.8; // Keeps the label off the axis's numbers.
+    return [svg("circle", { class: `mark ${style}`, cx, cy, r: 5 }), text(cx + offset * rem, cy + drop * rem, anchor, label, "label")];
   }
 }
 

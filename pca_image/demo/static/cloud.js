@@ -39,7 +39,7 @@ export class Cloud {
       { name: "lost", style: "orange", points: [] },
       { name: "principal components", style: "green", points: [] },
     ];
-    this.#chart.draw({ x, y, series });
+    this.#chart.draw({ x, y, series, square: true });
   }
 
   #drawOverlay() {

@@ -3,6 +3,9 @@
 import { ask } from "./api.js";
 import { showProblem } from "./problem.js";
 
+// A timer, as a delayed CSS transition would have the browser draw frames while the server needs the processor.
+const SLOW_MS = 500;
+
 /**
  * Returns a function that takes a question, and calls `draw(answer, question)` when it is answered.
  *
@@ -21,6 +24,7 @@ export function live(path, region, draw) {
     region.ariaBusy = "true";
     while (!isAnswered()) {
       const question = wanted;
+      const timer = setTimeout(() => region.classList.add("slow"), SLOW_MS);
       try {
         const answer = await ask(path, question);
         if (question.image !== wanted.image) continue;
@@ -30,8 +34,11 @@ export function live(path, region, draw) {
         if (question !== wanted) continue;
         showProblem(error);
         break;
+      } finally {
+        clearTimeout(timer);
       }
     }
+    region.classList.remove("slow");
     region.ariaBusy = "false";
     working = false;
   }

@@ -1,21 +1,31 @@
-// Puts the server's pixels, {width, height, bands, data}, on canvases.
+// Puts the server's pixels, {width, height, bands, data, palette?}, on canvases.
 
 import { html } from "./dom.js";
 
-export function paint(canvas, { width, height, bands, data }) {
-  const samples = atob(data);
+const GREYS = Array.from({ length: 256 }, (_, level) => [level, level, level]);
+
+export function paint(canvas, { width, height, bands, data, palette = GREYS }) {
   const image = new ImageData(width, height);
-  const rgba = image.data;
-  const next = bands === 3 ? 1 : 0;
-  for (let from = 0, to = 0; from < samples.length; from += bands, to += 4) {
-    rgba[to] = samples.charCodeAt(from);
-    rgba[to + 1] = samples.charCodeAt(from + next);
-    rgba[to + 2] = samples.charCodeAt(from + 2 * next);
-    rgba[to + 3] = 255;
-  }
+  if (bands === 3) copyColours(atob(data), image.data);
+  else lookUpColours(atob(data), palette, image.data);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
+}
+
+function copyColours(samples, rgba) {
+  for (let from = 0, to = 0; from < samples.length; from += 3, to += 4) {
+    rgba[to] = samples.charCodeAt(from);
+    rgba[to + 1] = samples.charCodeAt(from + 1);
+    rgba[to + 2] = samples.charCodeAt(from + 2);
+    rgba[to + 3] = 255;
+  }
+}
+
+function lookUpColours(levels, palette, rgba) {
+  const colours = new Uint32Array(Uint8Array.from(palette.flatMap((rgb) => [...rgb, 255])).buffer);
+  const pixels = new Uint32Array(rgba.buffer);
+  for (let index = 0; index < levels.length; index++) pixels[index] = colours[levels.charCodeAt(index)];
 }
 
 export function tile(pixels) {

@@ -1,7 +1,7 @@
 // The command that writes the file on show, and buttons that download it.
 
 import { request } from "./api.js";
-import { copyOf, html, part, show } from "./dom.js";
+import { copyOf, html, part } from "./dom.js";
 import { showProblem } from "./problem.js";
 
 const COPIED_MS = 1500;
@@ -31,7 +31,9 @@ export function takeAway(root) {
     offer = next;
     root.hidden = !offer;
     if (!offer) return;
-    show(root, { command: offer.command });
+    // A line may otherwise break between an option's two hyphens.
+    const words = offer.command.split(/( )/).map((word) => (word.startsWith("-") ? html("span", {}, word) : word));
+    root.querySelector("code").replaceChildren(...words);
     for (const button of buttons) button.hidden = !offer.names[button.dataset.download];
   }
   setOffer(null);

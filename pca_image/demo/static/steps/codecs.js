@@ -3,7 +3,6 @@
 import { Chart } from "../chart.js";
 import { part, show } from "../dom.js";
 import { decibels, number } from "../format.js";
-import { gallery } from "../gallery.js";
 import { live } from "../live.js";
 import { paint } from "../pixels.js";
 import { rivalsIn } from "../rivals.js";
@@ -16,10 +15,11 @@ export function codecsStep(form) {
   const chartRoot = part(form, "curves");
   const chart = new Chart(chartRoot);
   const offer = takeAway(part(form, "take-away"));
+  let asked = null;
   let contest = null;
   let curves = null;
 
-  const isCurrent = (result) => result?.image === gallery.current.id;
+  const isCurrent = (result) => result?.image === asked.id;
   const pointOf = ({ size_bytes, psnr_db }) => [size_bytes / 1000, psnr_db];
 
   function drawPictures() {
@@ -27,7 +27,7 @@ export function codecsStep(form) {
     const { view, take } = form.elements;
     for (const { key, canvas } of rivals) {
       const { pixels, errors } = contest.entries[key];
-      paint(canvas, { decoded: pixels, error: errors, original: gallery.current.pixels }[view.value]);
+      paint(canvas, { decoded: pixels, error: errors, original: asked.pixels }[view.value]);
     }
     offer(contest.entries[take.value].take_away);
   }
@@ -62,6 +62,7 @@ export function codecsStep(form) {
   });
 
   return (image, { level }) => {
+    asked = image;
     drawPictures();
     updateContest({ image: image.id, level });
   };

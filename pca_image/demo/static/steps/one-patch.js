@@ -3,7 +3,6 @@
 import { Chart, ranked } from "../chart.js";
 import { html, part, show } from "../dom.js";
 import { counted, number } from "../format.js";
-import { gallery } from "../gallery.js";
 import { live } from "../live.js";
 import { PatchPicker } from "../picker.js";
 import { paint, tile, tileChoice } from "../pixels.js";
@@ -15,6 +14,7 @@ export function onePatchStep(form, refresh) {
   const { added: slider, play } = form.elements;
   const film = part(form, "film");
   const chart = new Chart(part(form, "errors"));
+  let asked = null;
   let shown = null;
   let timer = null;
   let playOnArrival = false;
@@ -33,7 +33,7 @@ export function onePatchStep(form, refresh) {
     show(form, {
       added: `${added} of ${lastStage()}`,
       sum: added ? `Mean + ${counted(added, "eigenpatch", "eigenpatches")}` : "The mean alone",
-      last: added ? `Just added: coefficient × eigenpatch ${added}` : "Nothing added yet",
+      last: added ? `Just added: eigenpatch ${added}` : "Nothing added yet",
       error: `${number(shown.errors[added], 1)} grey levels`,
     });
     chart.draw({
@@ -72,7 +72,7 @@ export function onePatchStep(form, refresh) {
 
   const update = live("one-patch", form, (answer) => {
     shown = answer;
-    paint(picker.canvas, gallery.current.pixels);
+    paint(picker.canvas, asked.pixels);
     paint(part(form, "target"), answer.patch);
     show(form, { place: `The patch at ${answer.left}, ${answer.top}` });
     film.replaceChildren(
@@ -84,6 +84,7 @@ export function onePatchStep(form, refresh) {
   });
 
   return (image, { patch, color }) => {
+    asked = image;
     if (shown) drawStage();
     update({ image: image.id, patch, color, ...picker.placeOn(image, patch) });
   };

@@ -30,7 +30,7 @@ export function patchesStep(form, refresh) {
     });
     cumulativeChart.draw({
       x: { ...x, label: "components kept" },
-      y: { label: "retained", format: (share) => `${short(100 * share)}%` },
+      y: { label: "retained", range: [Math.max(1.3 * cumulative[0] - 0.3, 0), 1], format: (share) => `${short(100 * share)}%` },
       series: [{ points: ranked(cumulative), style: "green" }],
       marks: [{ at: [rank, cumulative[rank - 1]], style: "green", label: percent(cumulative[rank - 1], 2) }],
     });

@@ -2,7 +2,6 @@
 
 import { part, show } from "../dom.js";
 import { decibels, number, percent, short } from "../format.js";
-import { gallery } from "../gallery.js";
 import { live } from "../live.js";
 import { paint } from "../pixels.js";
 import { drawShares } from "../shares.js";
@@ -17,12 +16,13 @@ const NAME_OF_PART = { coefficients: "Coefficients", bases: "Bases", other: "Hea
 export function topKStep(form) {
   const [original, decoded, errors] = new Viewer(part(form, "viewer")).canvases;
   const offer = takeAway(part(form, "take-away"));
-  let paintedId = null;
+  let asked = null;
+  let painted = null;
   form.elements.variance.max = VARIANCES.length - 1;
 
-  const update = live("top-k", form, (answer, question) => {
-    if (paintedId !== question.image) paint(original, gallery.current.pixels);
-    paintedId = question.image;
+  const update = live("top-k", form, (answer) => {
+    if (painted !== asked) paint(original, asked.pixels);
+    painted = asked;
     paint(decoded, answer.pixels);
     paint(errors, answer.errors);
     paint(part(form, "ramp"), answer.error_scale.ramp);
@@ -46,6 +46,7 @@ export function topKStep(form) {
   });
 
   return (image, { by, k, variance, coarseness, patch, color }) => {
+    asked = image;
     const share = VARIANCES[variance];
     show(form, { k: `${k} of ${patch ** 2}`, variance: `${Number((100 * share).toFixed(2))}%` });
     update({ image: image.id, ...(by === "k" ? { k } : { variance: share }), quality: 101 - coarseness, patch, color });
