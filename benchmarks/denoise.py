@@ -15,7 +15,7 @@ from pca_image.codec.samples import psnr
 from pca_image.files.discovery import find_files
 from pca_image.files.reading import read_image
 
-STRENGTH = 0.5  # The best h / sigma of 0.3 to 0.6 at sigma 25, for both sizes.
+STRENGTH = 0.5  # The best h / sigma of 0.3 to 0.6 in colour at sigma 25, for both sizes.
 
 
 def rounded(values: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ def _components(
     multiple=True,
     callback=_codecs,
     metavar="LIST",
-    help=f"Of {', '.join(LABELS)}.  [default: all]",
+    help=f"Any of {', '.join(LABELS)}, with commas between.  [default: all]",
 )
 @click.option("--anchor", metavar="CODEC", help="What BD-rates are measured against.  [default: jpeg]")
 @click.option("--ssim", "with_ssim", is_flag=True, help="Measure and plot SSIM too.")
@@ -60,13 +60,22 @@ def _components(
     help="Add a curve in CompressAI's results form.",
 )
 @click.option(
-    "--effort", type=click.IntRange(1, 9), default=Options.effort, show_default=True, help="Of adaptive PCA."
+    "--effort",
+    type=click.IntRange(1, 9),
+    default=Options.effort,
+    metavar="1..9",
+    help=f"How hard adaptive PCA searches.  [default: {Options.effort}]",
 )
 @click.option(
     "--sweep/--no-sweep", default=True, help="Sweep textbook PCA over k and patch size.  [default: yes]"
 )
 @click.option(
-    "--patches", default="4,8,16", show_default=True, callback=_patches, metavar="LIST", help="Of the sweep."
+    "--patches",
+    default="4,8,16",
+    show_default=True,
+    callback=_patches,
+    metavar="LIST",
+    help="The sweep's patch shapes, such as 8,8x16,row.",
 )
 @click.option(
     "-k",
@@ -74,9 +83,9 @@ def _components(
     multiple=True,
     callback=_components,
     metavar="LIST",
-    help="Of the sweep.  [default: 1,2,4...]",
+    help="The sweep's values of k.  [default: 1,2,4...]",
 )
-@click.option("--title", metavar="TEXT", help="Of the plot.  [default: the image, or their number]")
+@click.option("--title", metavar="TEXT", help="The plot's title.  [default: the image, or their number]")
 @options.frame
 @options.recursive
 @options.force

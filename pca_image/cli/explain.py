@@ -17,7 +17,7 @@ from pca_image.files.messages import about_file, printable
     default=8,
     show_default=True,
     metavar="SIDE",
-    help="Of textbook PCA.",
+    help="The side of textbook PCA's patches, in pixels.",
 )
 @click.option(
     "-q",
@@ -26,7 +26,7 @@ from pca_image.files.messages import about_file, printable
     default=50,
     show_default=True,
     metavar="1..100",
-    help="Of adaptive PCA.",
+    help="The quality of the adaptive codec's file.",
 )
 @click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png", show_default=True)
 @options.frame
