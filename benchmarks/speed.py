@@ -23,8 +23,8 @@ import numpy as np
 from PIL import Image
 
 import pca_image
+from pca_image.cores import usable_cores
 from pca_image.files.discovery import find_files
-from pca_image.files.pool import usable_cores
 from pca_image.files.reading import read_image
 
 PROGRAM = [sys.executable, "-m", "pca_image"]

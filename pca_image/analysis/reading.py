@@ -1,7 +1,5 @@
 """Reading an image for its pixels alone."""
 
-from dataclasses import replace
-
 from pca_image.codec.samples import checked
 from pca_image.files.convert import read_any
 from pca_image.files.messages import about_file
@@ -10,8 +8,8 @@ from pca_image.files.picture import Picture
 
 
 def read_to_measure(path: StrPath, frame: int | None, max_pixels: int) -> Picture:
-    """An image or a `.pca` file with finite samples. No copy is made, so no note speaks of lost metadata."""
+    """An image or a `.pca` file with finite samples."""
     picture = read_any(path, frame=frame, max_pixels=max_pixels)
     with about_file(path):
         checked(picture.pixels, picture.alpha, max_pixels)
-    return replace(picture, notes=tuple(note for note in picture.notes if "--metadata" not in note))
+    return picture

@@ -37,13 +37,7 @@ from pca_image.cli import options
     help="Code the image's colour components, or its bands as they are.",
 )
 @click.option("--no-fit", is_flag=True, help="Use the built-in bases alone, to see what fitting gains.")
-@click.option(
-    "--metadata",
-    type=click.Choice(["safe", "all", "none"]),
-    default="safe",
-    show_default=True,
-    help="safe keeps resolution, capture date and copyright. Colour tags always stay.",
-)
+@options.metadata
 @options.frame
 @options.batch_options
 def command(metadata: str, frame: int | None, max_pixels: int, no_fit: bool, **given: Any) -> None:

@@ -17,13 +17,7 @@ from pca_image.files.messages import about_file, printable
     metavar="S",
     help="The noise's standard deviation, in sample values.  [default: measured]",
 )
-@click.option(
-    "--metadata",
-    type=click.Choice(["safe", "all", "none"]),
-    default="safe",
-    show_default=True,
-    help="What the output keeps, as in compress.",
-)
+@options.metadata
 @options.frame
 @options.force
 @options.jobs
@@ -48,15 +42,15 @@ def command(
       pca-image denoise noisy.png -o clean.png --sigma 25
     """
     from pca_image.analysis.denoise import denoise
+    from pca_image.files.convert import read_any
     from pca_image.files.output import check_output
     from pca_image.files.output_formats import chosen_extension, output_format
     from pca_image.files.progress import QUIET_SECONDS, ProgressBar
-    from pca_image.files.reading import read_image
     from pca_image.files.writing import write_image
 
     extension = chosen_extension(None, output)
     check_output(output, force=force, inputs=[image])
-    picture = read_image(image, frame=frame, max_pixels=max_pixels, metadata=metadata)
+    picture = read_any(image, frame=frame, max_pixels=max_pixels, metadata=metadata)
     with about_file(image), ProgressBar("tile", quiet=quiet, delay=QUIET_SECONDS) as bar:
         if extension:  # Before the long work.
             format = output_format(extension)

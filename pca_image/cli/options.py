@@ -24,6 +24,13 @@ max_pixels = click.option(
     metavar="N",
     help=f"Refuse larger images.  [default: {MAX_PIXELS:,}]",
 )
+metadata = click.option(
+    "--metadata",
+    type=click.Choice(["safe", "all", "none"]),
+    default="safe",
+    show_default=True,
+    help="safe keeps resolution, capture date and copyright. Colour tags always stay.",
+)
 quiet = click.option("--quiet", is_flag=True, help="Print errors only.")
 recursive = click.option("-r", "--recursive", is_flag=True, help="Look in subfolders too.")
 skip_existing = click.option("--skip-existing", is_flag=True, help="Leave out inputs whose output exists.")

@@ -41,7 +41,11 @@ class Canvas:
         ]
 
     def paint_textbook(
-        self, window: Window, scores: list[np.ndarray], bases: list[textbook.StoredBasis], k: int | None = None
+        self,
+        window: Window,
+        scores: list[np.ndarray],
+        bases: list[textbook.StoredBasis],
+        k: int | None = None,
     ) -> None:
         self._write(window, textbook.rebuild(scores, bases, size_of(window), k))
 
@@ -81,7 +85,9 @@ class Canvas:
 
         strip, channels = around(2 * REACH), self._header.colour_channels
         planes = np.empty((channels, *size_of(strip)), np.float32)
-        return Seam(strip, around(REACH), planes, np.empty((4, channels, *size_of(_in_cells(strip))), np.float32))
+        return Seam(
+            strip, around(REACH), planes, np.empty((4, channels, *size_of(_in_cells(strip))), np.float32)
+        )
 
     def _mend(self, seam: Seam) -> None:
         restore(seam.planes, seam.cells, self._model, self._header.restoration)

@@ -21,13 +21,17 @@ def fit_colour(pixels: np.ndarray) -> bytes:
     Differences weigh the detail, which costs the bytes, above large areas of flat colour.
     """
     *_, height, width, bands = pixels.shape
-    sparse = pixels[..., :: min(DISTANCE, height - 1) or 1, :: min(DISTANCE, width - 1) or 1, :].astype(np.float64)
+    sparse = pixels[..., :: min(DISTANCE, height - 1) or 1, :: min(DISTANCE, width - 1) or 1, :].astype(
+        np.float64
+    )
     steps = [np.diff(sparse, axis=axis).reshape(-1, bands) for axis in (-3, -2)]
     differences, start = np.concatenate([np.zeros((1, bands)), *steps]), cosines(bands)
     # Differences have no true mean; with both signs, a steady ramp counts as detail too.
     pca = PCA().fit(np.concatenate([differences, -differences]) @ start.T)
     variances = pca.explained_variance_
-    floor = variances[0] * 1e-9 if bands <= FEW_BANDS else max(variances[0] * 1e-9, NOISE_FLOOR * variances[-1])
+    floor = (
+        variances[0] * 1e-9 if bands <= FEW_BANDS else max(variances[0] * 1e-9, NOISE_FLOOR * variances[-1])
+    )
     axes = pca.components_[: min(max(np.count_nonzero(variances > floor), 1), bands - 1)].copy()
     number, unit = _number_type(bands)
     stored = []

@@ -103,7 +103,9 @@ def unpack(data: bytes, max_pixels: int = MAX_PIXELS) -> tuple[Header, dict[byte
     sections, end = defaultdict(list), len(data) - _CHECKSUM.size
     while stream.tell() <= end:
         if tag not in KNOWN_SECTIONS and not tag.islower():
-            raise FormatError(f"the file needs section {tag.decode('latin-1')!a}; a newer pca-image may know it")
+            raise FormatError(
+                f"the file needs section {tag.decode('latin-1')!a}; a newer pca-image may know it"
+            )
         payload = _read_payload(stream, end)
         if tag in KNOWN_SECTIONS:
             sections[tag].append(payload)

@@ -68,7 +68,9 @@ class StoredImage:
             count = len(sections[tag])
             require(count in expected.get(tag, (0,)), f"it has {count} sections of kind {tag.decode()}")
         unit = header.patch or (BLOCK, BLOCK)
-        require(header.tile[0] % unit[0] == header.tile[1] % unit[1] == 0, "its tiles do not hold whole patches")
+        require(
+            header.tile[0] % unit[0] == header.tile[1] % unit[1] == 0, "its tiles do not hold whole patches"
+        )
         restorable = not header.textbook and header.colour_channels <= MOST_CHANNELS
         require(restorable or not header.restoration, "it asks for restoration where there is none")
         self.model = load_model(header.model)

@@ -43,14 +43,14 @@ def describe(data: bytes, max_pixels: int = MAX_PIXELS, details: bool = True) ->
     header = file.header
     size = {tag: sum(map(len, payloads)) for tag, payloads in file.sections.items()}
     totals: dict[tuple, Counter] = defaultdict(Counter)  # By channel, height, width and whether fitted.
-    side_bits: Counter = Counter()
+    side_bits: dict[object, float] = defaultdict(float)
     for index in range(len(file.windows) if details or not header.textbook else 0):
         patches, bits = _read_patches(file, index)
         _add_patches(totals, patches)
         for topic, count in bits.items():
             if isinstance(topic, BasisKey):
-                totals[topic.channel, *topic.shape, True]["bits"] += count
-            side_bits["bases" if isinstance(topic, BasisKey) else topic] += count  # type: ignore[assignment]
+                totals[topic.channel, *topic.shape, True]["bits"] += round(count)
+            side_bits["bases" if isinstance(topic, BasisKey) else topic] += count
     if header.textbook:
         vectors = [len(basis.vector_numbers) + 1 for basis in file.bases]
         for (channel, *_), total in totals.items():
@@ -80,7 +80,9 @@ def describe(data: bytes, max_pixels: int = MAX_PIXELS, details: bool = True) ->
 def patch_map(data: bytes) -> np.recarray:
     """A row for each patch: channel, top, left, height, width, k, and whether its basis is fitted."""
     file = StoredImage(data)
-    return np.concatenate([_read_patches(file, index)[0] for index in range(len(file.windows))]).view(np.recarray)
+    return np.concatenate([_read_patches(file, index)[0] for index in range(len(file.windows))]).view(
+        np.recarray
+    )
 
 
 def textbook_parts(data: bytes) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
@@ -90,7 +92,10 @@ def textbook_parts(data: bytes) -> tuple[np.ndarray, list[tuple[np.ndarray, np.n
     grid = grid_of((header.height, header.width), shape)
     scores = [np.zeros((*grid, len(basis.components)), np.float32) for basis in file.bases]
     for index, window in enumerate(file.windows):
-        (rows, columns), top, left = grid_of(size_of(window), shape), *(w.start // s for w, s in zip(window, shape, strict=True))
+        (rows, columns), top, left = (
+            grid_of(size_of(window), shape),
+            *(w.start // s for w, s in zip(window, shape, strict=True)),
+        )
         for whole, part in zip(scores, file.scores(index), strict=True):
             whole[top : top + rows, left : left + columns] = part.reshape(rows, columns, whole.shape[2])
     return file.axes, [
@@ -106,14 +111,18 @@ def _read_patches(file: StoredImage, index: int) -> tuple[np.ndarray, dict[objec
             scores = file.scores(index)
             channel, row, column = np.indices((len(scores), *grid_of(size_of(window), shape))).reshape(3, -1)
             top, left = row * shape[0], column * shape[1]
-            k = np.concatenate([((part != 0) * np.arange(1, part.shape[1] + 1)).max(1, initial=0) for part in scores])
+            k = np.concatenate(
+                [((part != 0) * np.arange(1, part.shape[1] + 1)).max(1, initial=0) for part in scores]
+            )
             columns: tuple = channel, top + window[0].start, left + window[1].start, *shape, k, 0, True
         else:
             reader = CountingReader(file.model.networks, file.sections[container.TILE][index])
             tile, bits = file.tile(index, reader), reader.bits
             patches = tile.patches
             channel, top, left = patches.layout.grid.locate(patches.block, patches.node)
-            by_run = np.array([(*run.key.shape, run.key.choice, run.key in tile.fits) for run in patches.runs])
+            by_run = np.array(
+                [(*run.key.shape, run.key.choice, run.key in tile.fits) for run in patches.runs]
+            )
             height, width, choice, fitted = by_run[patches.run_numbers].T
             k = last_ranks(tile.coefficients, patches.sizes)
             basis = choice + fitted * (index << 8)  # Each tile has fitted bases of its own.
@@ -150,7 +159,14 @@ def _channel(totals: dict[tuple, Counter], channel: int) -> dict[str, Any]:
             }
             for kind, total in kinds.items()
         ]
-        sizes.append({"patch": f"{shape[0]}x{shape[1]}", "patches": both["patches"], "mean_k": _mean_k(both), "bases": bases})
+        sizes.append(
+            {
+                "patch": f"{shape[0]}x{shape[1]}",
+                "patches": both["patches"],
+                "mean_k": _mean_k(both),
+                "bases": bases,
+            }
+        )
     return {"mean_k": _mean_k(whole), "patch_sizes": sizes}
 
 

@@ -29,7 +29,12 @@ COARSEST_STEP = 4096.0
 
 
 def encode(
-    pixels: np.ndarray, *, alpha: bool = False, max_pixels: int = MAX_PIXELS, threads: int | None = None, **options: Any
+    pixels: np.ndarray,
+    *,
+    alpha: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    **options: Any,
 ) -> bytes:
     """Compresses an array (H, W) or (H, W, bands) to the bytes of a `.pca` file.
 
@@ -60,7 +65,9 @@ def encode_image(
         image = Image(pixels, header, options.color)
         colour = container.COLOUR, image.stored_axes
         alphas, outliers = _exact_parts(image, workers)
-        exact = [(container.ALPHA, part) for part in alphas] + [(container.OUTLIERS, part) for part in outliers]
+        exact = [(container.ALPHA, part) for part in alphas] + [
+            (container.OUTLIERS, part) for part in outliers
+        ]
         encoder = (TextbookEncoder if options.textbook else AdaptiveEncoder)(image, options, model, workers)
 
         def attempt(step: float, analyse_afresh: bool = False, paint: bool = measure) -> targets.Attempt:
@@ -77,10 +84,13 @@ def encode_image(
             return targets.Attempt(container.pack(final, [colour, *sections, *exact]), psnr)
 
         finest, budget = _finest_step(header, options), options.budget_bytes(pixels.nbytes)
+        habits = targets.habits_of(options)
         if options.psnr:
-            return targets.meet(targets.psnr_goal(image, options.psnr), attempt, finest, COARSEST_STEP)
+            return targets.meet(
+                targets.psnr_goal(image, options.psnr, habits), attempt, finest, COARSEST_STEP
+            )
         if budget is not None:
-            goal = targets.size_goal(image, budget, len(container.pack(header, [colour, *exact])))
+            goal = targets.size_goal(image, budget, len(container.pack(header, [colour, *exact])), habits)
             return targets.meet(goal, attempt, finest, COARSEST_STEP)
         if isinstance(encoder, TextbookEncoder) and encoder.sets_own_step:
             return attempt(max(encoder.own_step(), finest)).data
@@ -97,7 +107,9 @@ def new_header(pixels: np.ndarray, alpha: bool, options: Options) -> Header:
         coded = square_side(min(options.k or MOST_COMPONENTS, math.prod(patch))) ** 2
         tile = choose_tile(size, patch, channels * max(math.prod(patch), coded, 32))
     offset, peak = samples.sample_range(pixels, alpha)
-    return Header(pixels.shape, pixels.dtype, bool(alpha), offset, peak, default_model_id(), 1, tile, patch, restoration)
+    return Header(
+        pixels.shape, pixels.dtype, bool(alpha), offset, peak, default_model_id(), 1, tile, patch, restoration
+    )
 
 
 def _exact_parts(image: Image, workers: Workers) -> tuple[list[bytes], list[bytes]]:
@@ -111,4 +123,4 @@ def _finest_step(header: Header, options: Options) -> float:
     """Below this, coefficients could overflow, or whole samples come back exactly anyway."""
     longest = math.sqrt(max(math.prod(header.patch or (1,)) / BLOCK**2, 1) * header.colour_channels)
     exact = 0 if header.dtype.kind == "f" else min(0.15 * samples.FULL_SCALE / header.psnr_peak, 8)
-    return max(longest * (2**-7 if options.tune == "perceptual" else 2**-10), exact)
+    return max(longest * (2**-8 if options.tune == "perceptual" else 2**-10), exact)

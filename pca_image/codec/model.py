@@ -29,10 +29,14 @@ class Model:
     @property
     def id(self) -> str:
         """Taken from the contents, so that a refitted model is not mistaken for another."""
+        return self.digest[:4]
+
+    @property
+    def digest(self) -> str:
         digest = hashlib.sha256()
         for name, array in sorted(self.arrays.items()):
             digest.update(name.encode() + array.astype("<f8").tobytes())
-        return digest.hexdigest()[:4]
+        return digest.hexdigest()
 
     def layers(self, name: str) -> list[np.ndarray]:
         return [array for key, array in sorted(self.arrays.items()) if key.startswith(f"{name}.")]

@@ -52,7 +52,9 @@ class Options:
             most = height * width
             self._check("k", Integral, 1, most, f"from 1 to {most} for {height} x {width} patches")
         if self.textbook and self.tune != "psnr":
-            raise OptionError("tune=perceptual needs the adaptive codec; leave out k, variance, patch and solver")
+            raise OptionError(
+                "tune=perceptual needs the adaptive codec; leave out k, variance, patch and solver"
+            )
 
     def _check(self, name: str, kind: type, least: float, most: float, expected: str) -> None:
         value = getattr(self, name)

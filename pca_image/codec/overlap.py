@@ -10,7 +10,9 @@ Shift = tuple[int, int]
 Estimate = Callable[[np.ndarray, Shift], np.ndarray]
 
 
-def average_over_grids(planes: np.ndarray, side: int, shifts: Sequence[Shift], estimate: Estimate) -> np.ndarray:
+def average_over_grids(
+    planes: np.ndarray, side: int, shifts: Sequence[Shift], estimate: Estimate
+) -> np.ndarray:
     """Lays a grid of square patches over `planes` (C, H, W) at each shift, and averages the estimates.
 
     A grid starts `shift` pixels above and left of the image, which is mirrored at its edges.
@@ -34,7 +36,9 @@ def average_over_grids(planes: np.ndarray, side: int, shifts: Sequence[Shift], e
     return total.reshape(-1, *padded.shape[1:])[:, side : side + height, side : side + width]
 
 
-def average_over_shifts(planes: np.ndarray, side: int, shifts: Sequence[Shift], estimate: Estimate) -> np.ndarray:
+def average_over_shifts(
+    planes: np.ndarray, side: int, shifts: Sequence[Shift], estimate: Estimate
+) -> np.ndarray:
     """`average_over_grids`, for an `estimate` that maps patch vectors (C, patches, side**2)."""
 
     def of_planes(under_grid: np.ndarray, shift: Shift) -> np.ndarray:

@@ -11,8 +11,8 @@ import numpy as np
 
 from pca_image.codec.container import require
 from pca_image.codec.entropy.coder import Coder, Known
-from pca_image.codec.entropy.integers import code_list, code_signed_list, code_smooth_grid
-from pca_image.codec.entropy.vectors import code_vectors
+from pca_image.codec.entropy.integers import code_grouped, code_list, code_signed_list, code_smooth_grid
+from pca_image.codec.entropy.vectors import code_vectors, code_vectors_quickly
 from pca_image.codec.patches import Shape, frequencies, from_vectors, grid_of
 
 MOST_COMPONENTS = 4096
@@ -76,7 +76,9 @@ def code_bases(coder: Coder, channels: int, shape: Shape, bases: Known) -> list[
     ripples = bases and np.concatenate([basis.mean_numbers[1:] for basis in bases])
     ripples = code_signed_list(coder, channels * (pixels - 1), ripples).reshape(channels, pixels - 1)
     means = np.column_stack([levels, ripples])
-    vectors = _code_eigenvectors(coder, counts, pixels, bases and np.vstack([b.vector_numbers for b in bases]))
+    vectors = _code_eigenvectors(
+        coder, counts, pixels, bases and np.vstack([b.vector_numbers for b in bases])
+    )
     by_channel = np.split(vectors, np.cumsum(counts)[:-1])
     return bases or list(map(StoredBasis, [shape] * channels, means, units.tolist(), by_channel))
 
@@ -87,20 +89,16 @@ def _code_eigenvectors(coder: Coder, counts: np.ndarray, pixels: int, numbers: K
     column = np.arange(pixels, dtype=np.float32) + 2
     distance = (rank.view(np.int32) >> 21) - (column.view(np.int32) >> 21)  # In quarters of an octave.
     nearness = np.frexp(np.abs(distance).astype(np.float32))[1].astype(np.uint8)
-    group = (8 * (np.frexp(rank)[1].astype(np.uint8) >> 1) + nearness).ravel()
-    order = np.argsort(group, kind="stable")
-    sizes = np.bincount(group, minlength=1)
-    parts = [None] * len(sizes) if numbers is None else np.split(numbers.ravel()[order], np.cumsum(sizes)[:-1])
-    vectors = np.empty(len(group), np.int64)
-    vectors[order] = np.concatenate([code_signed_list(coder, *part) for part in zip(sizes, parts, strict=True)])
-    return vectors.reshape(-1, pixels)
+    return code_grouped(coder, 8 * (np.frexp(rank)[1].astype(np.uint8) >> 1) + nearness, numbers)
 
 
-def code_scores(coder: Coder, bases: list[StoredBasis], size: Shape, scores: Known) -> list[np.ndarray]:
+def code_scores(
+    coder: Coder, bases: list[StoredBasis], size: Shape, scores: Known, quick: Known = None
+) -> list[np.ndarray]:
     """Codes a tile's coefficients: for each channel, whole numbers (patches, k)."""
     grid = grid_of(size, bases[0].shape)
     counts = [len(basis.vector_numbers) for basis in bases]
-    coded = code_vectors(coder, grid, counts, scores)
+    coded = (code_vectors_quickly if coder.number(1, quick) else code_vectors)(coder, grid, counts, scores)
     for channel, count in enumerate(counts):
         if count:  # The first component is near the patch's mean, and so varies smoothly over the image.
             first = scores and scores[channel][:, 0].astype(np.int64).reshape(grid)
@@ -108,7 +106,9 @@ def code_scores(coder: Coder, bases: list[StoredBasis], size: Shape, scores: Kno
     return coded
 
 
-def rebuild(scores: list[np.ndarray], bases: list[StoredBasis], size: Shape, k: int | None = None) -> np.ndarray:
+def rebuild(
+    scores: list[np.ndarray], bases: list[StoredBasis], size: Shape, k: int | None = None
+) -> np.ndarray:
     """Planes (channels, H, W) in steps, from the first k components of each patch."""
     vectors = [b.mean + s[:, :k] @ b.components[:k] for s, b in zip(scores, bases, strict=True)]
     return from_vectors(np.stack(vectors), bases[0].shape, size)

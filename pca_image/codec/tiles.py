@@ -1,7 +1,6 @@
 """Tiles: parts of an image that are coded apart, which bounds memory and lets threads share the work."""
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,10 +13,12 @@ from threadpoolctl import ThreadpoolController
 
 from pca_image.codec.container import Header
 from pca_image.codec.patches import Shape, grid_of
+from pca_image.cores import usable_cores
 
 Window = tuple[slice, slice]
 Progress = Callable[[int, int], None]  # Called with the tiles done and their total.
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 TILE_SAMPLES = 3 << 20
 MOST_TILE_SAMPLES = 1 << 25  # What a reader accepts.
@@ -58,11 +59,13 @@ class Workers:
     """Maps a function over tiles, in order, and reports progress over every map so far."""
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
-        self.threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
+        self.threads = threads or min(usable_cores(), MOST_THREADS)
         self._progress = progress
         self._done = self._total = 0
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], counted: bool = True) -> list[Result]:
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], counted: bool = True
+    ) -> list[Result]:
         self._total += len(items) * counted
         results = []
         with ThreadPoolExecutor(self.threads) as pool:

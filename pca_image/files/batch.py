@@ -13,9 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pca_image.cores import usable_cores
 from pca_image.files.output import check_output, identity, status_of, write_atomically
 from pca_image.files.plan import PIPE, Job, Plan
-from pca_image.files.pool import LocalPool, outcomes_of, usable_cores, with_progress
+from pca_image.files.pool import LocalPool, outcomes_of, with_progress
 from pca_image.files.progress import QUIET_SECONDS, ProgressBar
 from pca_image.files.report import Report
 

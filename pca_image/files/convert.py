@@ -10,6 +10,7 @@ from pca_image.codec.container import MAGIC, Header, read_header
 from pca_image.codec.decoder import decode
 from pca_image.codec.options import Options
 from pca_image.files.messages import about_file
+from pca_image.files.metadata import keep_metadata
 from pca_image.files.metadata_block import pack_tags, unpack_tags
 from pca_image.files.naming import DECODED
 from pca_image.files.output import StrPath, check_output, status_of, write_atomically
@@ -186,14 +187,20 @@ def read_pca(source: Source, max_pixels: int = MAX_PIXELS) -> tuple[Header, byte
         return header, stream.read()
 
 
-def read_any(source: StrPath, *, frame: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
+def read_any(
+    source: StrPath, *, frame: int | None = None, max_pixels: int = MAX_PIXELS, metadata: str = "all"
+) -> Picture:
     """The picture in an image file or in a `.pca` file."""
     with about_file(source), open_source(source) as stream:
         is_pca = stream.read(len(MAGIC)) == MAGIC or Path(source).suffix.lower() == ".pca"
         stream.seek(0)
         if is_pca:
-            return decode_picture(read_pca(stream, max_pixels)[1], max_pixels=max_pixels)
-        return read_image(stream, frame=frame, max_pixels=max_pixels, name=os.fspath(source))
+            return keep_metadata(
+                decode_picture(read_pca(stream, max_pixels)[1], max_pixels=max_pixels), metadata
+            )
+        return read_image(
+            stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=os.fspath(source)
+        )
 
 
 def extension_for(source: StrPath | bytes, max_pixels: int = MAX_PIXELS) -> str:

@@ -1,7 +1,6 @@
 """Running a function over many jobs, so that a failure or a crash costs one job alone."""
 
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,10 +16,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 JOBS_IN_FLIGHT_PER_WORKER = 2  # One running and one waiting, so that no worker is idle.
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_jobs(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pca_image.cores import usable_cores
 from pca_image.errors import FormatError
 from pca_image.files.formats import blaming_the_data, format_function
 from pca_image.files.messages import about_file
@@ -14,7 +15,6 @@ from pca_image.files.metadata import NAME_OF_TAG
 from pca_image.files.output import StrPath, write_atomically
 from pca_image.files.output_formats import OutputFormat, default_extension, output_format
 from pca_image.files.picture import Picture
-from pca_image.files.pool import usable_cores
 from pca_image.files.samples import full_scale, on_white, strips, without_bool
 
 

@@ -38,12 +38,16 @@ def fit_bases(planes: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
         for shape, (_, support) in FAMILIES.items():
             vectors = to_vectors(blocks, shape).reshape(-1, shape[0] * shape[1])
             leading = to_cosine(vectors, shape)[:, 1 : 1 + support]
-            busy = np.flatnonzero(vector_costs(leading) > tree.LEAST_DIRECTIONAL_COST + tree.COST_PER_PIXEL * support)
+            busy = np.flatnonzero(
+                vector_costs(leading) > tree.LEAST_DIRECTIONAL_COST + tree.COST_PER_PIXEL * support
+            )
             busy = busy[:: len(busy) // 600 + 1]
             parts[shape].append((leading[busy], angles[:, NODES_OF[shape]].ravel()[busy]))
     arrays = {}
     for shape in FAMILIES:
-        leading, angles = (np.concatenate(part)[:MOST_PATCHES] for part in zip(*parts.pop(shape), strict=True))
+        leading, angles = (
+            np.concatenate(part)[:MOST_PATCHES] for part in zip(*parts.pop(shape), strict=True)
+        )
         arrays |= _fit_family(shape, leading, angles)
     return arrays
 
@@ -75,8 +79,11 @@ def _fit_family(shape: Shape, leading: np.ndarray, angles: np.ndarray) -> dict[s
         costs = np.array([tree.costs_in_bases(leading, 1 + stride * near, shape, model) for near in nearby])
         member = np.take_along_axis(nearby, costs.argmin(axis=0)[None], axis=0)[0]
         # Patches that would never choose their basis should hardly shape it.
-        weights = np.where(plain - costs.min(axis=0) > 0.03 * plain, 1, 0.3) / np.sqrt(0.5 + np.vecdot(leading, leading))
-    print(f"bases {name}: {len(leading):,} patches, cost {np.minimum(costs.min(axis=0), plain).sum() / plain.sum():.4f}")
+        weights = np.where(plain - costs.min(axis=0) > 0.03 * plain, 1, 0.3) / np.sqrt(
+            0.5 + np.vecdot(leading, leading)
+        )
+    share = np.minimum(costs.min(axis=0), plain).sum() / plain.sum()
+    print(f"bases {name}: {len(leading):,} patches, {share:.4f} of their cost in cosines", flush=True)
     return arrays
 
 

@@ -25,8 +25,24 @@ from tools.refit.restoration import Example
 Pictures = Iterable[tuple[np.ndarray, float]]
 
 # The networks serve every way of encoding, so they see each about as often as it matters.
-ADAPTIVE = [Options(), Options(fit=False), Options(), Options(tune="perceptual"), Options(fit=False), Options(effort=7), Options(effort=1)]
-TEXTBOOK = [Options(k=64), Options(k=16), Options(patch=16), Options(k=64), Options(patch=32), Options(patch=4)]
+FEW = 12
+ADAPTIVE = [
+    Options(),
+    Options(fit=False),
+    Options(),
+    Options(tune="perceptual"),
+    Options(fit=False),
+    Options(effort=7),
+    Options(effort=1),
+]
+TEXTBOOK = [
+    Options(k=64),
+    Options(k=FEW),
+    Options(patch=16),
+    Options(k=64),
+    Options(patch=32),
+    Options(patch=4),
+]
 TEXTBOOK_EVERY = 5
 
 
@@ -46,7 +62,7 @@ def record_symbols(pictures: Pictures, model: Model) -> Examples:
             kind = TextbookEncoder if options.textbook else AdaptiveEncoder
             coder = kind(_image(pixels, options), replace(options, quality=50), model, Workers(1))
             coder.new_writer = partial(Recorder, examples, index)
-            coder.write(step, None)
+            coder.write(step / 2 if options.k == FEW else step, None)
     return examples
 
 

@@ -10,7 +10,9 @@ class Perceptron:
 
     def __init__(self, sizes: list[int], steps: int, rate: float) -> None:
         random = np.random.default_rng(0)
-        self.layers = [random.normal(0, (1 / a) ** 0.5, (a, b)).astype(np.float32) for a, b in pairwise(sizes)]
+        self.layers = [
+            random.normal(0, (1 / a) ** 0.5, (a, b)).astype(np.float32) for a, b in pairwise(sizes)
+        ]
         self.layers[-1] *= 0.1
         self._means, self._squares = ([np.zeros_like(layer) for layer in self.layers] for _ in range(2))
         self._step, self._steps, self._rate = 0, steps, rate
@@ -36,7 +38,9 @@ class Perceptron:
     def learn(self, gradients: list[np.ndarray]) -> None:
         self._step += 1
         rate = self._rate * min(self._step / 200, 1) * (1 - self._step / self._steps)
-        for layer, mean, square, gradient in zip(self.layers, self._means, self._squares, gradients, strict=True):
+        for layer, mean, square, gradient in zip(
+            self.layers, self._means, self._squares, gradients, strict=True
+        ):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
             layer -= rate * (mean / (np.sqrt(square) + 1e-6) + 0.01 * layer)

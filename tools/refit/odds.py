@@ -45,7 +45,11 @@ class Recorder(Writer):
     def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
         if prediction.features is not None:
             rows = np.flatnonzero(self.random.random(len(symbols)) < NETWORKS[prediction.name][3])
-            example = prediction.features[rows].astype(np.int8), symbols[rows].astype(np.uint8), prediction.odds[rows] > 0
+            example = (
+                prediction.features[rows].astype(np.int8),
+                symbols[rows].astype(np.uint8),
+                prediction.odds[rows] > 0,
+            )
             self.examples[prediction.name].append(example)
         return super().symbols(prediction, symbols)
 
@@ -55,8 +59,14 @@ def fit_networks(examples: Mapping[str, list], patience: float) -> dict[str, np.
     for name, (hidden, symbols, steps, _) in NETWORKS.items():
         features, truth, possible = (np.concatenate(part) for part in zip(*examples[name], strict=True))
         if not len(truth):
-            features, truth, possible = np.zeros((1, features.shape[1])), np.zeros(1, int), np.ones((1, symbols))
-        layers, bits = fit_network(features, truth, possible, [*hidden, symbols], max(int(steps * patience), 300))
+            features, truth, possible = (
+                np.zeros((1, features.shape[1])),
+                np.zeros(1, int),
+                np.ones((1, symbols)),
+            )
+        layers, bits = fit_network(
+            features, truth, possible, [*hidden, symbols], max(int(steps * patience), 300)
+        )
         print(f"{name}: {len(truth):,} examples, {bits:.4f} bits a symbol", flush=True)
         arrays |= {f"{name}.{index}": layer for index, layer in enumerate(layers)}
     return arrays

@@ -36,14 +36,20 @@ class Example(NamedTuple):
 def fit_basis(examples: list[Example]) -> np.ndarray:
     """The constant, then the principal components of short runs of a photograph's rows and columns."""
     planes = [example.original[0] for example in examples]
-    runs = np.concatenate([side[::16, : side.shape[1] // SIDE * SIDE].reshape(-1, SIDE) for p in planes for side in (p, p.T)])
+    runs = np.concatenate(
+        [side[::16, : side.shape[1] // SIDE * SIDE].reshape(-1, SIDE) for p in planes for side in (p, p.T)]
+    )
     waves = cosines(SIDE)
     details = np.concatenate([runs, runs[:, ::-1]]) @ waves[1:].T  # A mirrored run is as likely.
     details /= np.sqrt(1 + np.vecdot(details, details))[:, None]
-    return np.vstack([waves[0], PCA().fit(np.concatenate([details, -details])).components_ @ waves[1:]]).astype(np.float32)
+    return np.vstack(
+        [waves[0], PCA().fit(np.concatenate([details, -details])).components_ @ waves[1:]]
+    ).astype(np.float32)
 
 
-def fit_stage(examples: list[Example], stage: Stage, basis: np.ndarray, patience: float) -> dict[str, np.ndarray]:
+def fit_stage(
+    examples: list[Example], stage: Stage, basis: np.ndarray, patience: float
+) -> dict[str, np.ndarray]:
     hidden, steps = NETWORKS[stage.network]
     steps, random, later = max(int(steps * patience), 20), np.random.default_rng(0), "later" in stage.network
     net: Perceptron | None = None
@@ -88,6 +94,8 @@ def _batch(examples: list[Example], later: bool, random: np.random.Generator) ->
         top, left = (SIDE * random.integers((side - CROP) // SIDE + 1) for side in original.shape[1:])
         channels = [0, random.choice([1, 1, 2])] if later else [0]
         window = np.s_[channels, top : top + CROP, left : left + CROP]
-        in_cells = cells[:, channels[-1:], top // CELL : (top + CROP) // CELL, left // CELL : (left + CROP) // CELL]
+        in_cells = cells[
+            :, channels[-1:], top // CELL : (top + CROP) // CELL, left // CELL : (left + CROP) // CELL
+        ]
         crops.append((original[window], decoded[window], in_cells))
     return (np.concatenate(part, axis=-1) for part in zip(*crops, strict=True))

@@ -120,11 +120,14 @@ def code_rotation_fit(coder: Coder, start: Basis, start_choice: int, fit: Known)
     if not coder.number(1, fit and bool(fit.rounds)):
         return fit or RotationFit(start, start_choice, [], profile)
     components = start.shape[0] * start.shape[1] - 1
-    start = start.widened(1 + coder.number(min(components, LARGEST_SUPPORT) - 1, fit and fit.start.support - 1))
+    start = start.widened(
+        1 + coder.number(min(components, LARGEST_SUPPORT) - 1, fit and fit.start.support - 1)
+    )
     down, across = (index[1 + start.slots] for index in frequencies(start.shape))
 
     # Rotations mostly join near frequencies, so the second component is named by its offset from the first.
-    gaps = steps_down = steps_across = angles = count = None
+    angles: Known = None
+    gaps = steps_down = steps_across = count = None
     if fit:
         first, second, angles = np.concatenate([np.zeros((3, 0), int), *fit.rounds], axis=1)
         round_of = np.repeat(np.arange(len(fit.rounds)), [len(rotations.first) for rotations in fit.rounds])

@@ -24,7 +24,9 @@ from pca_image.codec.patches import Shape
 FIRST_LOCAL = 1 + DIRECTIONS
 MOST_LOCAL = 32
 CHOICES = FIRST_LOCAL + MOST_LOCAL
-MOST_FIT_ENTRIES = 1 << 23  # Over the matrices of a tile's fitted bases: it bounds a reader's time and memory.
+MOST_FIT_ENTRIES = (
+    1 << 23
+)  # Over the matrices of a tile's fitted bases: it bounds a reader's time and memory.
 
 # Directions wrap around, so they are averaged as waves: cosine and sine of 1, 2 and 4 times the angle.
 _ANGLES = np.outer([1, 2, 4], np.arange(DIRECTIONS)) * (2 * np.pi / DIRECTIONS)
@@ -107,7 +109,9 @@ def code_choices(
     stride = np.array([model.direction_stride(shape) for shape in SHAPES]).take(shape_index)
     for (in_channel, shape), count in Counter(key[:2] for key in fits if key.choice).items():
         group = np.flatnonzero((channel == in_channel) & (shape_index == SHAPES.index(shape)))
-        choices[group] = _code_local_choices(coder, count, len(group), None if wanted is None else wanted[group])
+        choices[group] = _code_local_choices(
+            coder, count, len(group), None if wanted is None else wanted[group]
+        )
     has_options = (stride > 0) & (choices == 0)
 
     votes = np.zeros((len(node), _VOTES.shape[1]), np.int16)  # All 0 until a patch has chosen.
@@ -147,7 +151,7 @@ def _code_local_choices(coder: Coder, bases: int, patches: int, wanted: Known) -
     symbols = None if wanted is None else np.maximum(wanted - FIRST_LOCAL + 1, 0)
     octaves = None if symbols is None else log_scale(np.bincount(symbols, minlength=bases + 1) + 1) + 4 >> 3
     odds = power_scale(8 * coder.uniform(np.full(bases + 1, 20), octaves))
-    symbols = coder.symbols(Prediction(np.tile(odds, (patches, 1))), symbols)
+    symbols = coder.symbols(Prediction(np.broadcast_to(odds, (patches, len(odds)))), symbols)
     return (symbols + FIRST_LOCAL - 1) * (symbols > 0)
 
 

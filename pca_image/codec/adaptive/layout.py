@@ -108,7 +108,9 @@ def code_layout(coder: Coder, grid: Grid, steps: Steps, wanted: Wanted | None) -
             detail = np.trunc(exact + np.copysign(ROUNDING, exact)).astype(np.int64)
         extra = feature_rows(16 * (cut == HALVE_WIDTH), log_scale(4 * np.abs(predicted) // step + 1))
         coder.topic = "means"
-        detail = code_signed(coder, coder.predict("detail", np.hstack([features[rows], extra[:, 1:]])), detail)
+        detail = code_signed(
+            coder, coder.predict("detail", np.hstack([features[rows], extra[:, 1:]])), detail
+        )
         means[halves] = means.take(ids) + (predicted + detail * step) * np.array([[1], [-1]])
         history[halves] = cut + 4 * np.minimum(log_scale(np.abs(detail) + 1) >> 1, 31)
 
@@ -123,7 +125,9 @@ def code_layout(coder: Coder, grid: Grid, steps: Steps, wanted: Wanted | None) -
 def _code_block_means(coder: Coder, grid: Grid, units: np.ndarray, wanted: Wanted | None) -> np.ndarray:
     coded = []
     for channel, unit in enumerate(units):
-        exact = None if wanted is None else wanted.means[:, 0].reshape(grid.shape)[channel] * (MEAN_UNIT / unit)
+        exact = (
+            None if wanted is None else wanted.means[:, 0].reshape(grid.shape)[channel] * (MEAN_UNIT / unit)
+        )
         whole = None if exact is None else np.rint(exact).astype(np.int64)
         coded.append(code_smooth_grid(coder, grid.shape[1:], whole) * unit)
     return np.ravel(coded)

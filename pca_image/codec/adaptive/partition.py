@@ -51,8 +51,12 @@ HALVES = _halves()  # [first or second half, cut, node]; -1 where that cut is no
 # Eight cells just outside a node, two on each side: above, below, left, right. Then its centre.
 _NEAR, _FAR = (HEIGHT // 4, WIDTH // 4), (3 * HEIGHT // 4, 3 * WIDTH // 4)
 _OUT = np.full(NODES, -1)
-_PROBE_Y = (TOP + np.array([_OUT, _OUT, HEIGHT, HEIGHT, _NEAR[0], _FAR[0], _NEAR[0], _FAR[0], HEIGHT // 2])) // CELL
-_PROBE_X = (LEFT + np.array([_NEAR[1], _FAR[1], _NEAR[1], _FAR[1], _OUT, _OUT, WIDTH, WIDTH, WIDTH // 2])) // CELL
+_PROBE_Y = (
+    TOP + np.array([_OUT, _OUT, HEIGHT, HEIGHT, _NEAR[0], _FAR[0], _NEAR[0], _FAR[0], HEIGHT // 2])
+) // CELL
+_PROBE_X = (
+    LEFT + np.array([_NEAR[1], _FAR[1], _NEAR[1], _FAR[1], _OUT, _OUT, WIDTH, WIDTH, WIDTH // 2])
+) // CELL
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,8 @@ def leaves_of(grid: Grid, cuts: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate(leaves))
 
 
-def patches_in(blocks: np.ndarray, shape: Shape, block: np.ndarray, node: np.ndarray) -> tuple[np.ndarray, tuple]:
+def patches_in(
+    blocks: np.ndarray, shape: Shape, block: np.ndarray, node: np.ndarray
+) -> tuple[np.ndarray, tuple]:
     """A view of (blocks, BLOCK, BLOCK) and an index into it that picks patches of one shape."""
     return patch_view(blocks, shape), (block, TOP.take(node) // shape[0], LEFT.take(node) // shape[1])

@@ -71,7 +71,9 @@ def restore(planes: np.ndarray, cells: np.ndarray, model: Model, level: int) -> 
             planes[span] += correction(planes[: span.stop], cells[:, span], stage, basis, shrink)
 
 
-def correction(planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.ndarray, shrink: Shrink) -> np.ndarray:
+def correction(
+    planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.ndarray, shrink: Shrink
+) -> np.ndarray:
     """What to add to the planes that `cells` describes. A plane before those is their guide."""
     basis, channels = basis[: stage.rank], cells.shape[1]
     guided, varies = len(planes) > channels, (cells[-1] != 1).any()
@@ -104,7 +106,7 @@ def correction(planes: np.ndarray, cells: np.ndarray, stage: Stage, basis: np.nd
 
 
 def to_scores(planes: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """(channels, H, W) to (channels, rank**2, patches): down the columns of each patch, then along its rows."""
+    """(channels, H, W) to (channels, rank**2, patches): down the columns, then along the rows."""
     channels, height, width = planes.shape
     down = np.empty((channels, len(basis), height // SIDE, width), np.float32)
     np.matmul(basis, planes.reshape(channels, -1, SIDE, width), out=down.swapaxes(1, 2))

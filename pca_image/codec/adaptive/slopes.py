@@ -49,7 +49,9 @@ def code_slopes(coder: Coder, layout: Layout, wanted: Known) -> np.ndarray:
     for turn in range(4):
         now, padded = turn_of == turn, np.pad(slopes, ((0, 0), (1, 1), (1, 1)))
         channel, y, x = np.nonzero(now)
-        around = padded[channel, y + np.array([[0, 2, 1, 1, 0, 0, 2, 2]]).T, x + np.array([[1, 1, 0, 2, 0, 2, 0, 2]]).T]
+        around = padded[
+            channel, y + np.array([[0, 2, 1, 1, 0, 0, 2, 2]]).T, x + np.array([[1, 1, 0, 2, 0, 2, 0, 2]]).T
+        ]
         groups = around.reshape(2, 4, -1)
         summary = 4 * groups.sum(axis=1), 4 * np.abs(groups).sum(axis=1), 8 * (groups != 0).sum(axis=1)
         turns = 16 * (np.arange(3)[:, None] < np.full(len(y), turn))

@@ -61,7 +61,10 @@ def half_waves(shape: Shape) -> np.ndarray:
 @cache
 def _touched_regions() -> np.ndarray:
     top, left = np.indices((BLOCK // REGION, BLOCK // REGION)).reshape(2, -1, 1) * REGION
-    rows, columns = (top < TOP + HEIGHT) & (top + REGION > TOP), (left < LEFT + WIDTH) & (left + REGION > LEFT)
+    rows, columns = (
+        (top < TOP + HEIGHT) & (top + REGION > TOP),
+        (left < LEFT + WIDTH) & (left + REGION > LEFT),
+    )
     return (rows & columns).astype(int)
 
 
@@ -70,7 +73,9 @@ def code_steps(coder: Coder, grid: Grid, steps: Known) -> Steps:
     if not coder.number(1, steps and steps.vary):
         return flat
     changes = steps and np.diff(steps.by_frequency, prepend=0).ravel()
-    by_frequency = code_signed_list(coder, flat.by_frequency.size, changes).reshape(-1, OCTAVES).cumsum(axis=1)
+    by_frequency = (
+        code_signed_list(coder, flat.by_frequency.size, changes).reshape(-1, OCTAVES).cumsum(axis=1)
+    )
     by_region = code_smooth_grid(coder, flat.by_region.shape, steps and steps.by_region)
     require(max(abs(by_frequency).max(), abs(by_region).max()) <= LARGEST_CHANGE, "a step is out of range")
     return Steps(by_frequency, by_region)

@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Patches:
-    """A tile's patches, sorted by shape, choice of basis, block and node. Each array has one entry a patch."""
+    """A tile's patches, sorted by shape, choice of basis, block and node. Arrays have an entry a patch."""
 
     layout: Layout
     steps: Steps
@@ -59,7 +59,9 @@ class Patches:
 
     @cached_property
     def run_numbers(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.runs)), [run.patches.stop - run.patches.start for run in self.runs])
+        return np.repeat(
+            np.arange(len(self.runs)), [run.patches.stop - run.patches.start for run in self.runs]
+        )
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,9 @@ def code_tile(coder: Coder, grid: Grid, model: Model, draft: Draft | None) -> Ti
         limit=patches.sizes,
     )
     coder.topic = "coefficients"
-    return Tile(patches, slopes, fits, code_coefficients(coder, patch_set, known and known.coefficients(patches)))
+    return Tile(
+        patches, slopes, fits, code_coefficients(coder, patch_set, known and known.coefficients(patches))
+    )
 
 
 def _sort_into_runs(

@@ -62,7 +62,7 @@ class Writer(Coder):
     def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
         symbols = symbols.astype(np.int32, copy=False)
         if len(symbols):
-            self._encoder.encode(symbols, CATEGORICAL, prediction.odds.astype(ODDS_TYPE))
+            self._encoder.encode(symbols, *_model_of(prediction.odds))
         return symbols
 
     def uniform(self, sizes: np.ndarray, values: Known) -> np.ndarray:
@@ -82,18 +82,26 @@ class Reader(Coder):
         self._decoder = constriction.stream.queue.RangeDecoder(np.frombuffer(data, WORD).astype(np.uint32))
 
     def symbols(self, prediction: Prediction, symbols: Known) -> np.ndarray:
-        return self._decode(CATEGORICAL, prediction.odds.astype(ODDS_TYPE))
+        if not len(prediction.odds):
+            return np.zeros(0, np.int32)
+        model, *rows = _model_of(prediction.odds)
+        return self._decode(model, rows[0] if rows else len(prediction.odds))
 
     def uniform(self, sizes: np.ndarray, values: Known) -> np.ndarray:
         return self._decode(UNIFORM, sizes.astype(np.int32, copy=False))
 
-    def _decode(self, model: Any, parameters: np.ndarray) -> np.ndarray:
-        if not len(parameters):
-            return np.zeros(0, np.int32)
+    def _decode(self, model: Any, parameters: np.ndarray | int) -> np.ndarray:
         try:
             return self._decoder.decode(model, parameters)
         except AssertionError as error:  # How constriction reports data that no encoder writes.
             raise FormatError("the file is damaged: a coded stream is invalid") from error
+
+
+def _model_of(odds: np.ndarray) -> tuple:
+    """One row of odds that is broadcast to many becomes a single table, which codes several times faster."""
+    if odds.strides[0] == 0:
+        return (constriction.stream.model.Categorical(odds[0].astype(ODDS_TYPE), perfect=False),)
+    return CATEGORICAL, odds.astype(ODDS_TYPE)
 
 
 def code_lengths(odds: np.ndarray, symbols: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pca_image.codec.entropy.coder import Coder
+from pca_image.codec.entropy.coder import Coder, Known
 from pca_image.codec.entropy.integers import code_remainders, code_signs, tokens_of
 from pca_image.codec.entropy.network import Shared, log_scale
 from pca_image.codec.patches import Shape, frequencies
@@ -56,7 +56,9 @@ def scan_of(shape: Shape, slots: np.ndarray) -> Scan:
 def rank_order_hints(shape: Shape, follower: bool, components: int) -> np.ndarray:
     """The hints for exact eigenvectors, of which the coder knows only that they fall in strength."""
     height, width, count = log_scale(np.array([*shape, max(components, 1)]))
-    return np.array([height - 32, width - 32, 16 * follower, 16, 0, count - height - width] + [0] * (HINTS - 6), np.int8)
+    return np.array(
+        [height - 32, width - 32, 16 * follower, 16, 0, count - height - width] + [0] * (HINTS - 6), np.int8
+    )
 
 
 @dataclass(frozen=True)
@@ -147,13 +149,15 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
         own = np.empty((4 + len(_NEARBY), len(owner)), np.float32)
         own[:4], own[4:] = component_features.take(component, axis=0).T, sheet.take(place + _NEARBY_OFFSETS)
         prediction = coder.predict("token", own.T, Shared(features.T, rows.take(owner)))
-        magnitudes = None if source is None else source.magnitudes(index, prediction.odds)
+        magnitudes: Known = None if source is None else source.magnitudes(index, prediction.odds)
         tokens = coder.symbols(prediction, None if source is None else tokens_of(magnitudes))
 
         sheet[place] = 7 * tokens + 7  # 0 stays free to mean "not coded yet".
         state[live] = _next_state(state.take(live, axis=0), tokens, own[:2], firsts, widths)
         kept = np.flatnonzero(tokens != 0)
-        coded.append((index.take(kept), tokens.take(kept), (tokens if source is None else magnitudes).take(kept)))
+        coded.append(
+            (index.take(kept), tokens.take(kept), (tokens if source is None else magnitudes).take(kept))
+        )
 
     values = np.zeros(sizes.sum(), np.float32)
     if coded:

@@ -57,7 +57,7 @@ def code_signs(coder: Coder, magnitudes: np.ndarray, values: Known) -> np.ndarra
 
 def code_signed(coder: Coder, prediction: Prediction, values: Known) -> np.ndarray:
     """Codes one signed number for each row of token odds."""
-    magnitudes = None if values is None else np.abs(values)
+    magnitudes: Known = None if values is None else np.abs(values)
     tokens = coder.symbols(prediction, None if values is None else tokens_of(magnitudes))
     return code_signs(coder, code_remainders(coder, tokens, magnitudes), values)
 
@@ -68,12 +68,21 @@ def code_list(coder: Coder, count: int, values: Known) -> np.ndarray:
         return np.zeros(0, np.int64)
     tokens = None if values is None else tokens_of(values)
     best = None if tokens is None else np.argmin(_list_lengths(tokens))
-    odds = _GEOMETRIC_ODDS[[coder.number(len(_DECAY_RATES) - 1, best)]].repeat(count, axis=0)
+    odds = np.broadcast_to(_GEOMETRIC_ODDS[coder.number(len(_DECAY_RATES) - 1, best)], (count, TOKENS))
     return code_remainders(coder, coder.symbols(Prediction(odds), tokens), values)
 
 
 def code_signed_list(coder: Coder, count: int, values: Known) -> np.ndarray:
     return code_signs(coder, code_list(coder, count, None if values is None else np.abs(values)), values)
+
+
+def code_grouped(coder: Coder, groups: np.ndarray, values: Known) -> np.ndarray:
+    """Codes signed numbers as one list for each of the uint8 `groups` that they are in, lowest first."""
+    order, sizes = np.argsort(groups, axis=None, kind="stable"), np.bincount(groups.ravel(), minlength=1)
+    parts = [None] * len(sizes) if values is None else np.split(values.take(order), np.cumsum(sizes)[:-1])
+    coded = np.empty(groups.size, np.int64)
+    coded[order] = np.concatenate([code_signed_list(coder, *part) for part in zip(sizes, parts, strict=True)])
+    return coded.reshape(groups.shape)
 
 
 def code_smooth_grid(coder: Coder, shape: tuple[int, int], values: Known) -> np.ndarray:
@@ -101,7 +110,9 @@ def _code_bits(coder: Coder, bits: np.ndarray, values: Known) -> np.ndarray:
     for shift in (0, 16):
         if len(some := np.flatnonzero(bits > shift)):
             part = None if values is None else values[some] >> shift & 0xFFFF
-            result[some] += coder.uniform(1 << np.minimum(bits[some] - shift, 16), part).astype(np.int64) << shift
+            result[some] += (
+                coder.uniform(1 << np.minimum(bits[some] - shift, 16), part).astype(np.int64) << shift
+            )
     return result
 
 

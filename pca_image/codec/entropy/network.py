@@ -52,7 +52,9 @@ class Network:
                 raise ValueError("a network's sums could pass 2**24, where float32 is no longer exact")
             limit = ACTIVATION_LIMIT
         shifts = [-HIDDEN_SHIFT] * (len(layers) - 1) + [MANTISSA_BITS - OUTPUT_SHIFT]
-        self._layers = [np.ldexp(w.astype(np.float32), shift) for w, shift in zip(layers, shifts, strict=True)]
+        self._layers = [
+            np.ldexp(w.astype(np.float32), shift) for w, shift in zip(layers, shifts, strict=True)
+        ]
 
     def odds(self, features: np.ndarray, shared: Shared | None = None) -> np.ndarray:
         """Unnormalised probabilities (n, symbols). The inputs are the `shared` features, then `features`."""

@@ -1,4 +1,4 @@
-"""Codes a regular grid of coefficient vectors, as textbook PCA makes them, with the patch coder."""
+"""Codes a regular grid of coefficient vectors, as textbook PCA makes them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +15,10 @@ from pca_image.codec.entropy.coefficients import (
     rank_order_hints,
     scan_of,
 )
+from pca_image.codec.entropy.integers import code_grouped, code_smooth_grid
 from pca_image.codec.patches import Shape
 
+LEVELS = 24
 _RING = np.array([(-1, 0), (-1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (0, 1), (1, 1)])
 
 
@@ -37,10 +39,16 @@ def square_side(components: int) -> int:
 
 
 def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -> list[np.ndarray]:
-    """Codes, for each channel, whole numbers (patches, counts[channel]), all but their first column."""
+    """Codes, for each channel, whole numbers (patches, counts[channel]), all but their first column.
+
+    Each vector passes for a patch, so that the patch coder's networks give the odds.
+    """
     patches, side = grid[0] * grid[1], square_side(max(counts))
     channel, row, column = np.indices((len(counts), *grid)).reshape(3, -1)
-    ring_rows, ring_columns = (row + _RING[:, :1]).clip(0, grid[0] - 1), (column + _RING[:, 1:]).clip(0, grid[1] - 1)
+    ring_rows, ring_columns = (
+        (row + _RING[:, :1]).clip(0, grid[0] - 1),
+        (column + _RING[:, 1:]).clip(0, grid[1] - 1),
+    )
     sheet_row, sheet_column = np.divmod(np.arange(len(channel)), SHEET_WIDTH // side)
     hints = np.array([rank_order_hints((side, side), index > 0, count) for index, count in enumerate(counts)])
     patch_set = PatchSet(
@@ -62,6 +70,28 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
         source = Exact(flat.ravel(), last_ranks(flat.ravel(), np.full(len(channel), side * side)))
     coded = code_coefficients(coder, patch_set, source).reshape(len(counts), patches, -1)
     return [values[:, :count] for values, count in zip(coded, counts, strict=True)]
+
+
+def code_vectors_quickly(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -> list[np.ndarray]:
+    """`code_vectors` without the networks: a number's odds follow the levels of its row and its column."""
+    coded = [np.zeros((grid[0] * grid[1], count), np.float32) for count in counts]
+    for channel, count in enumerate(counts):
+        if count > 1:
+            values = vectors and vectors[channel][:, 1:].astype(np.int32)
+            levels = vectors and _levels(values)
+            of_patches = code_smooth_grid(coder, grid, levels and levels[0].reshape(grid)).reshape(-1, 1)
+            of_components = code_smooth_grid(coder, (1, count - 1), levels and levels[1][None])
+            groups = (2 * of_patches + of_components).clip(0, LEVELS - 1).astype(np.uint8)
+            coded[channel][:, 1:] = code_grouped(coder, groups, values)
+    return coded
+
+
+def _levels(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How large the numbers of each row are, in octaves, and those of each column, in half octaves."""
+    sizes = np.abs(values).astype(np.float32)
+    columns = sizes.mean(axis=0) + 0.01
+    rows = (sizes @ (1 / (columns + 1)) + 0.1) / (columns / (columns + 1)).sum()
+    return np.rint(np.log2(rows)).astype(int), np.rint(2 * np.log2(columns)).astype(int) + LEVELS // 3
 
 
 @cache

@@ -48,7 +48,9 @@ class AdaptiveEncoder:
         return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
 
     def plan(self, planes: np.ndarray, step: float) -> Plan:
-        steps = perceptual_steps(planes, self._image.axes, step) if self._options.tune == "perceptual" else None
+        steps = (
+            perceptual_steps(planes, self._image.axes, step) if self._options.tune == "perceptual" else None
+        )
         return make_plan(planes.copy(), steps, self._options, self._model)
 
 
@@ -66,7 +68,10 @@ def _dropped_energy(unrounded: np.ndarray, tile: Tile) -> float:
     grid, dropped = patches.layout.grid, unrounded * (tile.coefficients == 0)
     energy = np.add.reduceat(np.square(dropped, out=dropped), patches.starts[:-1])
     _, top, left = grid.locate(patches.block, patches.node)
-    rows, columns = np.minimum(grid.size[0] - top, HEIGHT[patches.node]), np.minimum(grid.size[1] - left, WIDTH[patches.node])
+    rows, columns = (
+        np.minimum(grid.size[0] - top, HEIGHT[patches.node]),
+        np.minimum(grid.size[1] - left, WIDTH[patches.node]),
+    )
     return float(energy @ (rows * columns / patches.sizes))
 
 
@@ -75,4 +80,8 @@ def _retained_variance(moments: np.ndarray) -> float:
     between_tiles = count * (mean - np.average(mean, axis=0, weights=count)) ** 2
     total = energy.sum() + between_tiles.sum()
     # Less than this is the rounding noise of a constant image.
-    return float(np.clip(1 - dropped.sum() / total, 0, 1)) if total > 1e-10 * (count * (1 + mean**2)).sum() else 1.0
+    return (
+        float(np.clip(1 - dropped.sum() / total, 0, 1))
+        if total > 1e-10 * (count * (1 + mean**2)).sum()
+        else 1.0
+    )

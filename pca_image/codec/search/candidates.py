@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pca_image.codec.adaptive.partition import NODES, NODES_OF, SHAPE_INDEX, SHAPES, Grid, leaves_of, patches_in
+from pca_image.codec.adaptive.partition import (
+    NODES,
+    NODES_OF,
+    SHAPE_INDEX,
+    SHAPES,
+    Grid,
+    leaves_of,
+    patches_in,
+)
 from pca_image.codec.adaptive.steps import Steps
 from pca_image.codec.patches import Shape, to_cosine
 from pca_image.codec.search import tree

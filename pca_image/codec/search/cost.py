@@ -1,8 +1,7 @@
-"""The measure that every choice of the encoder minimises: bits + squared error / PRICE."""
+"""The measure that every choice of the encoder minimises: bits, with squared error counted in bits too."""
 
 import numpy as np
 
-PRICE = 0.12  # The squared error, in steps, that one bit is worth.
 KNEE = 12.0
 BITS_PER_OCTAVE = 0.75
 

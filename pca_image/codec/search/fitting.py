@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_image.codec.adaptive.bases import RotationFit
-from pca_image.codec.adaptive.choices import FIRST_LOCAL, MOST_FIT_ENTRIES, BasisKey, Fit, Fits, matrix_entries
+from pca_image.codec.adaptive.choices import (
+    FIRST_LOCAL,
+    MOST_FIT_ENTRIES,
+    BasisKey,
+    Fit,
+    Fits,
+    matrix_entries,
+)
 from pca_image.codec.adaptive.partition import NODES
 from pca_image.codec.adaptive.spectrum import SpectrumFit
 from pca_image.codec.model import Model
@@ -23,7 +30,7 @@ from pca_image.pca import PCA
 MAIN_SUPPORT, MAIN_ROUNDS = 35, 2
 LOCAL_SUPPORT, LOCAL_ROUNDS = 135, 20
 LEAST_TO_TURN = 24
-LOCAL_MARGIN = 1.0
+LEAST_SAVING = 0.005  # Of the tile's cost, for local bases to be kept.
 LEAST_SHARE = 0.03  # Of the tile's cost, for a channel or a group to get local bases.
 TEXTURE_SHAPE = 32, 32
 LEAST_TEXTURE_GAIN = 0.04
@@ -50,13 +57,15 @@ def fit_bases(candidates: Candidates, model: Model, effort: Effort) -> Fits:
         offers = _cluster_offers(candidates, model)
     fits = _settle(candidates, offers, model, effort.local_rounds) if offers else {}
     for channel, shape, ids in candidates.groups_in_use(least=1):
-        if fit := _fit_main(candidates.coordinates(shape, ids[candidates.prices.choices.take(ids) == 0]), model, shape):
+        ids = ids[candidates.prices.choices.take(ids) == 0]
+        stride = len(ids) * shape[0] * shape[1] // effort.fitted_pixels + 1
+        if len(ids) and (fit := _fit_main(candidates.coordinates(shape, ids[::stride]), model, shape)):
             fits[BasisKey(channel, shape, 0)] = fit
     return fits
 
 
 def _fit_main(rows: np.ndarray, model: Model, shape: Shape) -> RotationFit | None:
-    """The cosine basis, turned towards the rows' eigenvectors and sorted by their eigenvalues, as far as pays."""
+    """The cosine basis, turned towards the rows' eigenvectors and sorted by eigenvalue, as far as pays."""
     profile, leading = profiles.best_profile(rows, shape), rows[:, :MAIN_SUPPORT]
     turned = jacobi.fit_basis(leading, model, shape, 0, MAIN_ROUNDS) if len(rows) >= LEAST_TO_TURN else None
     if turned and _worth(leading, turned) > 0:
@@ -67,7 +76,9 @@ def _fit_main(rows: np.ndarray, model: Model, shape: Shape) -> RotationFit | Non
 def _texture_offers(candidates: Candidates) -> list[Offer]:
     offers, grid = [], candidates.grid
     channel_of = grid.origins[0].take(candidates.leaves // NODES)
-    shares = np.bincount(channel_of, candidates.prices.costs.take(candidates.leaves)) / (candidates.total_cost + 1)
+    shares = np.bincount(channel_of, candidates.prices.costs.take(candidates.leaves)) / (
+        candidates.total_cost + 1
+    )
     for channel in np.flatnonzero(shares > 0.15)[:3].tolist():
         group = candidates.whole_group(channel, TEXTURE_SHAPE)
         if len(group.ids) >= LEAST_PATCHES:
@@ -78,12 +89,12 @@ def _texture_offers(candidates: Candidates) -> list[Offer]:
 
 
 def _looks_drawn(candidates: Candidates) -> bool:
-    """Text and diagrams repeat a few forms, so local bases pay. Even their busiest patches are partly flat."""
+    """Text and diagrams repeat a few forms, so local bases pay. Their busy patches are partly flat."""
     small = [group for group in candidates.groups_in_use() if max(group.shape) <= 8]
     if sum(candidates.cost_of(group.ids) for group in small) < 0.15 * candidates.total_cost or not small:
         return False
     _, shape, ids = max(small, key=lambda group: len(group.ids))
-    return np.mean(np.abs(np.diff(candidates.pixels(shape, ids))) < 1e-3) > LEAST_FLAT_SHARE
+    return float(np.mean(np.abs(np.diff(candidates.pixels(shape, ids))) < 1e-3)) > LEAST_FLAT_SHARE
 
 
 def _cluster_offers(candidates: Candidates, model: Model) -> list[Offer]:
@@ -95,7 +106,9 @@ def _cluster_offers(candidates: Candidates, model: Model) -> list[Offer]:
                 _fit_local(rows[members], model, shape, int(np.bincount(choices[members]).argmax()))
                 for members in _clusters(rows)
             ]
-            offers.append(_offer(candidates, candidates.whole_group(channel, shape), [fit for fit in fits if fit]))
+            offers.append(
+                _offer(candidates, candidates.whole_group(channel, shape), [fit for fit in fits if fit])
+            )
     return offers
 
 
@@ -109,7 +122,7 @@ def _fit_local(rows: np.ndarray, model: Model, shape: Shape, start: int) -> Rota
 
 
 def _clusters(rows: np.ndarray) -> list[np.ndarray]:
-    """Halves the largest cluster again and again, along the first principal component of its patches' forms."""
+    """Keeps halving the largest cluster, along the first principal component of its patches' forms."""
     leading = rows[:, :SEED_SUPPORT]
     unit = leading / np.sqrt(np.vecdot(leading, leading) + 1)[:, None]
     first, second = np.triu_indices(unit.shape[1])
@@ -136,20 +149,25 @@ def _settle(candidates: Candidates, offers: list[Offer], model: Model, rounds: i
         for index, fit in enumerate(offer.fits)
     }
     saved = built_in_cost - candidates.total_cost - sum(map(_stored_bits, fits.values()))
-    if saved > LEAST_SAVING * built_in_cost and sum(map(matrix_entries, fits.values())) < MOST_FIT_ENTRIES // 2:
+    if (
+        saved > LEAST_SAVING * built_in_cost
+        and sum(map(matrix_entries, fits.values())) < MOST_FIT_ENTRIES // 2
+    ):
         return fits
     candidates.adopt(built_in)
     return {}
-
-
-LEAST_SAVING = 0.005
 
 
 def _priced_with(built_in: tree.Prices, offers: list[Offer]) -> tree.Prices:
     prices = tree.Prices(built_in.costs.copy(), built_in.choices.copy())
     for (_, _, ids), rows, plain_costs, fits in offers:
         if fits:
-            costs = plain_costs - [jacobi.gains(rows, fit.basis) for fit in fits] + LOCAL_BITS + np.log2(len(fits))
+            costs = (
+                plain_costs
+                - [jacobi.gains(rows, fit.basis) for fit in fits]
+                + LOCAL_BITS
+                + np.log2(len(fits))
+            )
             better = costs.min(axis=0) < built_in.costs.take(ids)
             prices.costs.put(ids[better], costs.min(axis=0)[better])
             prices.choices.put(ids[better], FIRST_LOCAL + costs.argmin(axis=0)[better])
@@ -163,7 +181,7 @@ def _revised(offer: Offer, candidates: Candidates, built_in: tree.Prices, model:
     saved, kept = built_in.costs.take(ids) - candidates.prices.costs.take(ids), []
     for index, fit in enumerate(offer.fits):
         members = np.flatnonzero(choices == FIRST_LOCAL + index)
-        rows, gain = offer.coordinates[members], saved[members].sum() - LOCAL_MARGIN * _stored_bits(fit)
+        rows, gain = offer.coordinates[members], saved[members].sum() - _stored_bits(fit)
         if model and len(members) >= 8 and isinstance(fit, RotationFit):
             refitted = _fit_local(rows, model, shape, fit.start_choice)
             if refitted and (more := _worth(rows, refitted) - _worth(rows, fit)) > 0:

@@ -66,7 +66,7 @@ class Image:
 
     def _bands(self, colour: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
         planes = samples.to_planes(colour, self.header)
-        seen = np.True_ if alpha is None else alpha != 0
+        seen = np.array(True) if alpha is None else alpha != 0
         if self.header.dtype.itemsize > 1:
             seen = seen & ~samples.outliers_in(planes)
         return exact.fill_unseen(planes, seen)

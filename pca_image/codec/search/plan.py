@@ -14,11 +14,11 @@ from pca_image.codec.adaptive.transform import project
 from pca_image.codec.model import Model
 from pca_image.codec.options import Options
 from pca_image.codec.search import tree
-from pca_image.codec.search.rounding import Rounder, choose_top_k
-from pca_image.codec.search.slopes import fit_slopes, no_slopes
+from pca_image.codec.search.candidates import Candidates
 from pca_image.codec.search.effort import EFFORTS
 from pca_image.codec.search.fitting import fit_bases
-from pca_image.codec.search.candidates import Candidates
+from pca_image.codec.search.rounding import GRAINY, Rounder, Rounding
+from pca_image.codec.search.slopes import fit_slopes, no_slopes
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Plan:
     cuts: np.ndarray  # (blocks, NODES)
     choices: np.ndarray  # (blocks, NODES)
     fits: Fits
+    rounding: Rounding
 
 
 def make_plan(planes: np.ndarray, steps: Steps | None, options: Options, model: Model) -> Plan:
@@ -40,7 +41,8 @@ def make_plan(planes: np.ndarray, steps: Steps | None, options: Options, model: 
     blocks = grid.to_blocks(planes)
     candidates = Candidates(blocks, grid, steps, tree.price_patches(blocks, steps, model, effort))
     fits = fit_bases(candidates, model, effort) if options.fit else {}
-    return Plan(grid, steps, slopes, candidates.cuts, candidates.prices.choices, fits)
+    rounding = GRAINY if options.tune == "perceptual" else effort.rounding
+    return Plan(grid, steps, slopes, candidates.cuts, candidates.prices.choices, fits, rounding)
 
 
 class PlannedTile:
@@ -48,10 +50,11 @@ class PlannedTile:
 
     def __init__(self, planes: np.ndarray, plan: Plan) -> None:
         self.steps, self.slopes, self.fits, self.choices = plan.steps, plan.slopes, plan.fits, plan.choices
+        self._rounding = plan.rounding
         add_local_colour(planes, -plan.slopes)
         self._blocks = plan.grid.to_blocks(planes)
         self.wanted = Wanted(plan.cuts, tree.node_means(self._blocks))
 
     def coefficients(self, patches: Patches) -> Rounder:
         self.unrounded = project(self._blocks, patches)
-        return Rounder(self.unrounded, patches.starts, choose_top_k(self.unrounded, patches.starts))
+        return Rounder(self.unrounded, patches.starts, self._rounding)

@@ -43,7 +43,7 @@ def _pooled(powers: np.ndarray) -> np.ndarray:
 
 
 def _slant_gains(powers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each block's gain from telling a slant from its mirror image, as no cosine can, and its cost without."""
+    """Each block's gain from telling a slant from its mirror image, as no cosine can, and its plain cost."""
     common = _pooled(powers) + 1e-9
     share = common / (common + _mirrored(common))
     both = powers + _mirrored(powers)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_image.codec.colour import mix
+from pca_image.codec.options import Options
 from pca_image.codec.patches import to_cosine
+from pca_image.codec.samples import FULL_SCALE
 from pca_image.codec.search.image import Image
 from pca_image.errors import TargetError
 
@@ -32,33 +34,49 @@ class Goal(NamedTuple):
     failure: Callable[[Attempt], str]
 
 
+class Habits(NamedTuple):
+    """How a codec's error and size follow the squares of an image's coordinates, measured on photographs."""
+
+    error_scale: float
+    error_knee: float  # In squared steps: the error follows a square up to here, and then stays.
+    bits_per_octave: float
+    free_square: float  # In squared steps: smaller squares cost no bits.
+
+
 OCTAVES = np.arange(-12, 14.5, 0.5)
+_SQUARED_STEPS = 4.0 ** OCTAVES[:, None]
 
 
-def psnr_goal(image: Image, psnr: float) -> Goal:
-    squares, counts = _spectrum(image)
-    dropped = squares * (0.085 * ERROR_KNEE * 4.0 ** OCTAVES[:, None])
-    errors = (dropped / (squares + 0.085 * ERROR_KNEE * 4.0 ** OCTAVES[:, None])) @ counts / counts.sum()
-    forecast = 10 * np.log10(255**2 / errors) + PSNR_OFFSET - psnr
+def habits_of(options: Options) -> Habits:
+    if options.textbook:
+        return Habits(2.8, 0.049, 0.9, 0.089)
+    return Habits(2.1, 0.057, 0.56, 0.058) if options.tune == "psnr" else Habits(2.4, 0.1, 0.47, 0.058)
+
+
+def psnr_goal(image: Image, psnr: float, habits: Habits) -> Goal:
+    squares, shares = _spectrum(image)
+    knee = habits.error_knee * _SQUARED_STEPS
+    errors = habits.error_scale * (squares * knee / (squares + knee)) @ shares
+    forecast = 10 * np.log10(FULL_SCALE**2 / errors) - psnr
 
     def failure(best: Attempt) -> str:
-        return f"{psnr:g} dB is out of reach with these options; the ceiling is {math.floor(best.psnr * 100) / 100} dB"
+        ceiling = math.floor(best.psnr * 100) / 100
+        return f"{psnr:g} dB is out of reach with these options; the ceiling is {ceiling} dB"
 
     return Goal(lambda attempt: attempt.psnr - psnr, PSNR_TOLERANCE_DB, forecast, failure)
 
 
-ERROR_KNEE, PSNR_OFFSET, RATE_KNEE, RATE_SCALE = 1.3, 0.6, 3.0, 0.5
-
-
-def size_goal(image: Image, budget: int, fixed_bytes: int) -> Goal:
-    squares, counts = _spectrum(image)
-    bits = np.log2(1 + (RATE_KNEE * squares / 4.0 ** OCTAVES[:, None]) ** 2) / 2 @ counts / counts.sum()
-    forecast = np.log(max(budget, 1) / (fixed_bytes + 50 + RATE_SCALE * bits * image.colour.size / 8))
+def size_goal(image: Image, budget: int, fixed_bytes: int, habits: Habits) -> Goal:
+    squares, shares = _spectrum(image)
+    bits = habits.bits_per_octave * np.log2(squares / (habits.free_square * _SQUARED_STEPS)).clip(0) @ shares
+    forecast = np.log(max(budget, 1) / (fixed_bytes + 50 + bits * image.colour.size / 8))
 
     def failure(best: Attempt) -> str:
         return f"{budget:,} bytes is too small for this image; the smallest size is {len(best.data)} bytes"
 
-    return Goal(lambda a: math.log(max(budget, 1) / len(a.data)), -math.log(1 - SIZE_TOLERANCE), forecast, failure)
+    return Goal(
+        lambda a: math.log(max(budget, 1) / len(a.data)), -math.log(1 - SIZE_TOLERANCE), forecast, failure
+    )
 
 
 def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, coarsest: float) -> bytes:
@@ -75,11 +93,13 @@ def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, c
     best: tuple[float, bytes] | None = None
     for count in range(MOST_ATTEMPTS):
         safest = limits[rising > 0]
-        octave = safest if best is None and count == MOST_ATTEMPTS - 1 else min(max(octave, limits[0]), limits[1])
+        octave = (
+            safest if best is None and count == MOST_ATTEMPTS - 1 else min(max(octave, limits[0]), limits[1])
+        )
         afresh = abs(octave - analysed) > STALE_OCTAVES or octave == safest
         analysed = octave if afresh else analysed
         result = attempt(2**octave, afresh)
-        score = goal.score(result)
+        score = float(goal.score(result))
         if score >= 0 and (best is None or (score, len(result.data)) < (best[0], len(best[1]))):
             best = score, result.data
         if score < 0 and octave == safest and best is None:
@@ -92,7 +112,9 @@ def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, c
         move = min(abs(octave_for(expected + aim - score) - octave), 2)
         if count and math.isfinite(change := score - tried[-2][1]) and octave != tried[-2][0]:
             slope = rising * change / (octave - tried[-2][0])
-            move = min(abs(aim - score) / slope, 4) if slope > 0 else max(move, 2 * abs(octave - tried[-2][0]))
+            move = (
+                min(abs(aim - score) / slope, 4) if slope > 0 else max(move, 2 * abs(octave - tried[-2][0]))
+            )
         # The answer lies before the nearest attempt that fell on its other side.
         gaps = [towards * (other - octave) for other, s in tried if (s < aim) != (score < aim)]
         if gaps := [gap for gap in gaps if gap > 0]:
@@ -105,9 +127,9 @@ def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, c
 
 
 def _spectrum(image: Image) -> tuple[np.ndarray, np.ndarray]:
-    """A histogram of the squared cosine coordinates of sample patches: the bins' middles, and the counts."""
+    """A histogram of sample patches' squared cosine coordinates: the bins' middles, and their shares."""
     patches = mix(image.axes, image.sample)
     coordinates = to_cosine(patches.reshape(-1, math.prod(patches.shape[2:])), patches.shape[2:])
     coordinates[:, 0] = np.diff(coordinates[:, 0], prepend=0) / 8  # Means are coded from their neighbours'.
     counts = np.bincount((2 * np.log2(coordinates.ravel() ** 2 + 2.0**-24) + 48).astype(int).clip(0))
-    return 2 ** ((np.arange(len(counts)) - 47.5) / 2), counts
+    return 2 ** ((np.arange(len(counts)) - 47.5) / 2), counts / counts.sum()

@@ -11,7 +11,7 @@ from pca_image.codec.model import Model
 from pca_image.codec.options import Options
 from pca_image.codec.patches import Shape, grid_of, to_vectors
 from pca_image.codec.search.image import Image
-from pca_image.codec.search.rounding import choose_top_k
+from pca_image.codec.search.rounding import DEAD_ZONE_ROUNDING, choose_top_k
 from pca_image.codec.textbook import MOST_BASIS_ENTRIES, MOST_COMPONENTS, StoredBasis
 from pca_image.codec.tiles import MOST_TILE_SAMPLES, Window, Workers, size_of, windows
 from pca_image.errors import FormatError, OptionError
@@ -19,7 +19,7 @@ from pca_image.pca import PCA
 
 ALLOWED_LOSS = 10 ** (0.19 / 10) - 1  # With room to spare under 0.25 dB, for clipping and rounding.
 ERROR_AT_50_DB = 0.53  # Mean squared error, before rounding to whole samples adds 1/12.
-DEAD_ZONE_ROUNDING = 0.4
+QUICK_EFFORT = 2
 MOST_PCA_SAMPLES = 1 << 28
 
 
@@ -37,8 +37,8 @@ def check_patch(options: Options, size: Shape, channels: int) -> Shape:
         or channels * pixels * min(patches, 4 * pixels) > MOST_PCA_SAMPLES
     ):
         raise FormatError(
-            f"PCA of {patches:,} patches of {shape[0]} x {shape[1]} in {channels} channels is too large to fit; "
-            "use a smaller patch, such as 8"
+            f"PCA of {patches:,} patches of {shape[0]} x {shape[1]} in {channels} channels "
+            "is too large to fit; use a smaller patch, such as 8"
         )
     return shape
 
@@ -54,7 +54,9 @@ class TextbookEncoder:
         self._fit()
         # With nothing else to set the step, the k components asked for are kept and rounded plainly.
         asked = options.k or options.variance
-        self.sets_own_step = bool(asked) and not (options.quality or options.psnr or options.size or options.ratio)
+        self.sets_own_step = bool(asked) and not (
+            options.quality or options.psnr or options.size or options.ratio
+        )
 
     def forget_analysis(self) -> None:
         """PCA does not depend on the step, so there is nothing to forget."""
@@ -65,7 +67,7 @@ class TextbookEncoder:
         lost = (self._total_energy - sum(map(np.sum, self._energies))) / samples
         allowed = max(lost * (1 + ALLOWED_LOSS), ERROR_AT_50_DB)
         stored = sum(map(len, self._energies)) * (self._patches + math.prod(self._shape))
-        step = min(math.sqrt(12 * (allowed - lost) * samples / stored) * 0.97, 64)
+        step = min(math.sqrt(12 * (allowed - lost) * samples / max(stored, 1)) * 0.97, 64)
         # That holds where rounding errors are spread evenly, which small or plain images need not grant.
         for _ in range(40):
             if self._squared_error(step) / samples <= allowed:
@@ -77,17 +79,21 @@ class TextbookEncoder:
         bases = self._stored_bases(step)
         writer = self.new_writer(self._model.networks)
         textbook.code_bases(writer, len(bases), self._shape, bases)
+        # Fine steps leave the networks many numbers and little to gain.
+        quick = self.sets_own_step or self._options.effort <= QUICK_EFFORT
 
         def write_tile(window: Window) -> bytes:
             writer = self.new_writer(self._model.networks)
             scores = [self._round(part) for part in self._project(window, step, bases)[1]]
-            scores = textbook.code_scores(writer, bases, size_of(window), scores)
+            scores = textbook.code_scores(writer, bases, size_of(window), scores, quick)
             if canvas:
                 canvas.paint_textbook(window, scores, bases)
             return writer.finish()
 
         tiles = [(container.TILE, stream) for stream in self._workers.map(write_tile, self._windows)]
-        kept = sum(e[: len(basis.vector_numbers)].sum() for e, basis in zip(self._energies, bases, strict=True))
+        kept = sum(
+            e[: len(basis.vector_numbers)].sum() for e, basis in zip(self._energies, bases, strict=True)
+        )
         retained = min(kept / self._total_energy, 1.0) if self._total_energy else 1.0
         return [(container.BASES, writer.finish()), *tiles], retained
 
@@ -98,7 +104,9 @@ class TextbookEncoder:
         for channel in zip(*parts, strict=True):
             counts, means, spreads = zip(*channel, strict=True)
             mean = np.average(means, axis=0, weights=counts)
-            samples = np.vstack([spread + (part - mean) * math.sqrt(count / len(spread)) for count, part, spread in channel])
+            samples = np.vstack(
+                [spread + (part - mean) * math.sqrt(count / len(spread)) for count, part, spread in channel]
+            )
             if any(len(spread) < count for count, spread in zip(counts, spreads, strict=True)):
                 samples = np.vstack([samples, -samples]) / math.sqrt(2)  # Keeps their mean at zero.
             wanted = self._options.k and min(self._options.k, *samples.shape)
@@ -135,13 +143,21 @@ class TextbookEncoder:
             spectra = textbook.to_spectra(np.vstack([mean / step, components]), self._shape)
             units = int(np.clip(2**29 // (np.abs(spectra[0]).max() + 1), 1, mean_units))
             # A vector is stored only as finely as its energy deserves. Errors within the kept span are free.
-            scales = np.maximum(strengths * (1 - len(components) / pixels / 2), 2 / np.abs(spectra[1:]).max(axis=1))
-            bases.append(StoredBasis(self._shape, _whole(spectra[0] * units), units, _independent(spectra[1:], scales)))
+            scales = np.maximum(
+                strengths * (1 - len(components) / pixels / 2), 2 / np.abs(spectra[1:]).max(axis=1)
+            )
+            bases.append(
+                StoredBasis(self._shape, _whole(spectra[0] * units), units, _independent(spectra[1:], scales))
+            )
         return bases
 
-    def _project(self, window: Window, step: float, bases: list[StoredBasis]) -> tuple[np.ndarray, list[np.ndarray]]:
+    def _project(
+        self, window: Window, step: float, bases: list[StoredBasis]
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
         """The centred patches, and their scores in the bases that the decoder will have."""
-        centred = to_vectors(self._image.planes(window, step), self._shape) - np.array([[b.mean] for b in bases])
+        centred = to_vectors(self._image.planes(window, step), self._shape) - np.array(
+            [[b.mean] for b in bases]
+        )
         return centred, [vectors @ basis.components.T for vectors, basis in zip(centred, bases, strict=True)]
 
     def _round(self, scores: np.ndarray) -> np.ndarray:

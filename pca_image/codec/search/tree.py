@@ -56,30 +56,36 @@ def node_means(blocks: np.ndarray) -> np.ndarray:
 
 
 def edge_directions(blocks: np.ndarray) -> np.ndarray:
-    """(blocks, NODES) angles, DIRECTIONS to a half turn: the first principal component of each node's gradients."""
+    """(blocks, NODES) angles, DIRECTIONS to a half turn: the first component of each node's gradients."""
     flat = blocks.ravel()
     falling, rising = np.zeros((2, *blocks.shape), np.float32)
     np.subtract(flat[BLOCK + 1 :], flat[: -BLOCK - 1], out=falling.ravel()[: -BLOCK - 1])
-    np.subtract(flat[1 : -BLOCK], flat[BLOCK:-1], out=rising.ravel()[: -BLOCK - 1])
+    np.subtract(flat[1:-BLOCK], flat[BLOCK:-1], out=rising.ravel()[: -BLOCK - 1])
     for diagonal in falling, rising:
         diagonal[:, -1] = diagonal[:, :, -1] = 0
     products = 2 * falling * rising, falling * falling - rising * rising
     cos, sin = (pool(patch_sums(product, (CELL, CELL))) for product in products)
-    return np.arctan2(sin, cos) * np.float32(DIRECTIONS / (2 * np.pi)) 
+    return np.arctan2(sin, cos) * np.float32(DIRECTIONS / (2 * np.pi))
 
 
 def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort) -> Prices:
     """Prices every patch in cosine coordinates, and in the built-in bases for its edge direction."""
-    prices = Prices(np.full((len(blocks), NODES), UNPRICED, np.float32), np.zeros((len(blocks), NODES), np.uint8))
+    prices = Prices(
+        np.full((len(blocks), NODES), UNPRICED, np.float32), np.zeros((len(blocks), NODES), np.uint8)
+    )
     angles = np.empty((len(blocks), NODES), np.float32)
-    busy_patches: dict[Shape, list] = {shape: [] for shape in effort.directional if model.direction_stride(shape)}
+    busy_patches: dict[Shape, list] = {
+        shape: [] for shape in effort.directional if model.direction_stride(shape)
+    }
 
     def price(block: np.ndarray, shapes: list[Shape]) -> np.ndarray:
         """Prices these blocks in these shapes, and returns each block's largest term in the last shape."""
         some = blocks.take(block, axis=0)
         along_rows = {width: some.reshape(-1, width) @ _cosines(width).T for width in {w for _, w in shapes}}
         for shape in shapes:
-            spectra = (_cosines(shape[0]) @ along_rows[shape[1]].reshape(-1, shape[0], BLOCK)).reshape(some.shape)
+            spectra = (_cosines(shape[0]) @ along_rows[shape[1]].reshape(-1, shape[0], BLOCK)).reshape(
+                some.shape
+            )
             spectra[:, :: shape[0], :: shape[1]] = 0
             if steps.vary:
                 spectra /= _multipliers(steps, shape, block)
@@ -116,7 +122,13 @@ def least_directional_cost(shape: Shape) -> float:
 
 
 def _try_directions(
-    prices: Prices, shape: Shape, ids: np.ndarray, leading: np.ndarray, angles: np.ndarray, model: Model, tries: int
+    prices: Prices,
+    shape: Shape,
+    ids: np.ndarray,
+    leading: np.ndarray,
+    angles: np.ndarray,
+    model: Model,
+    tries: int,
 ) -> None:
     """Tries the bases nearest to each patch's angle, and notes the best where it beats the cosines."""
     stride, plain = model.direction_stride(shape), cost.vector_costs(leading) - DIRECTION_BITS
@@ -151,7 +163,9 @@ def choose_cuts(costs: np.ndarray, means: np.ndarray, grid: Grid) -> tuple[np.nd
     """The cheapest cut of every node, found from the smallest patches up, and the total cost."""
     best, means = costs.T.copy(), means.T.copy()
     if grid.size[0] % BLOCK or grid.size[1] % BLOCK:
-        best *= (TOP[:, None] + grid.origins[1] < grid.size[0]) & (LEFT[:, None] + grid.origins[2] < grid.size[1])
+        best *= (TOP[:, None] + grid.origins[1] < grid.size[0]) & (
+            LEFT[:, None] + grid.origins[2] < grid.size[1]
+        )
     cuts = np.zeros(best.shape, np.uint8)
     for nodes in NODES_AT_DEPTH[-2::-1]:
         for cut in 1, 2:
@@ -170,7 +184,9 @@ def _multipliers(steps: Steps, shape: Shape, block: np.ndarray) -> np.ndarray:
     """Step multipliers laid out like the spectra of `block`."""
     nodes = np.arange(NODES)[NODES_OF[shape]]
     by_rank = steps.of_patches(shape, block.repeat(len(nodes)), np.tile(nodes, len(block)))
-    places = (TOP[nodes] * BLOCK + LEFT[nodes])[:, None] + np.concatenate([[0], _places(shape, BLOCK * BLOCK)])
+    places = (TOP[nodes] * BLOCK + LEFT[nodes])[:, None] + np.concatenate(
+        [[0], _places(shape, BLOCK * BLOCK)]
+    )
     return by_rank.reshape(len(block), -1).take(np.argsort(places.ravel()), axis=1).reshape(-1, BLOCK, BLOCK)
 
 

@@ -1,0 +1,87 @@
+"""Files of format 1, with their pixels. Never remake one: if it fails here, users' files fail too."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pca_image
+from pca_image.codec import container, model
+from pca_image.codec.adaptive.choices import FIRST_LOCAL
+from pca_image.codec.adaptive.partition import SHAPES
+from pca_image.codec.adaptive.spectrum import SpectrumFit
+from pca_image.codec.decoder import StoredImage
+from pca_image.files.convert import read_any
+from tests.codec.fuzz import FROZEN
+from tests.codec.pictures import ROOT
+
+FILES = sorted(FROZEN.glob("*.pca"))
+RELEASED_MODELS = {"MODEL": "DIGEST"}
+
+
+def check_pixels(path):
+    data, expected = path.read_bytes(), np.load(path.with_suffix(".npz"))["pixels"]
+    pixels, header = pca_image.decode(data), container.unpack(data)[0]
+    assert (pixels.shape, pixels.dtype) == (expected.shape, expected.dtype)
+    difference = np.abs(pixels.astype(float) - expected)
+    if expected.dtype.kind == "f":
+        assert difference.max() <= header.psnr_peak * 1e-5
+    else:
+        assert difference.max() <= 1 and difference.mean() < 0.01
+    assert not header.alpha or np.array_equal(pixels[..., -1], expected[..., -1])
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_frozen_file_gives_its_pixels(path):
+    check_pixels(path)
+
+
+@pytest.mark.parametrize(("core", "threads"), [("Nehalem", "1"), ("Sandybridge", "2"), ("Prescott", "4")])
+def test_other_arithmetic_gives_the_same_pixels(core, threads):
+    program = "from tests.codec.test_frozen import *; print(len([check_pixels(path) for path in FILES]))"
+    environment = os.environ | {"OPENBLAS_CORETYPE": core, "OPENBLAS_NUM_THREADS": threads}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=ROOT)
+    assert int(output) == len(FILES)
+
+
+def test_frozen_metadata_is_read():
+    tags = read_any(FROZEN / "metadata.pca").tags
+    assert tags.dpi == pytest.approx((300, 300), abs=0.01) and tags.icc[36:40] == b"acsp"
+    assert b"Public domain" in tags.exif and tags.text == {"Copyright": "Public domain"}
+
+
+def test_the_frozen_files_use_every_tool():
+    files = [StoredImage(path.read_bytes()) for path in FILES]
+    tiles = [
+        file.tile(index) for file in files if not file.header.textbook for index in range(len(file.windows))
+    ]
+    keys = {run.key for tile in tiles for run in tile.patches.runs}
+    fits = [fit for tile in tiles for fit in tile.fits.values()]
+    rotations = [fit for fit in fits if not isinstance(fit, SpectrumFit)]
+    assert {file.header.dtype for file in files} == set(container.SAMPLE_TYPES)
+    assert {file.header.restoration for file in files} == {0, 1, 2, 3}
+    assert {(file.header.textbook, len(file.windows) > 1) for file in files} == {
+        (0, 0),
+        (0, 1),
+        (1, 0),
+        (1, 1),
+    }
+    assert {key.shape for key in keys} == set(SHAPES)
+    assert {(key.choice > 0) + (key.choice >= FIRST_LOCAL) for key in keys} == {0, 1, 2}
+    assert len(rotations) < len(fits)
+    assert all(any(getattr(fit, part) for fit in rotations) for part in ("rounds", "profile", "start_choice"))
+    assert any(tile.slopes.any() for tile in tiles) and any(tile.patches.steps.vary for tile in tiles)
+    assert any(file.sections[container.OUTLIERS] for file in files)
+
+
+@pytest.mark.parametrize("model_id", RELEASED_MODELS)
+def test_a_released_model_has_not_changed(model_id):
+    assert model.load_model(model_id).digest == RELEASED_MODELS[model_id]
+
+
+def test_the_models_are_small_and_named_by_their_contents():
+    paths = list(model.FOLDER.glob("*.npz"))
+    assert all(model.load_model(path.stem).id == path.stem for path in paths)
+    assert sum(path.stat().st_size for path in paths) < 1_000_000
