@@ -3,7 +3,7 @@
     python benchmarks/speed.py FOLDER [--only large huge batch start textbook] [--file PANORAMA.jpg]
 
 Commands are timed as whole processes, best of --repeats. The large images are mosaics of the folder's.
-It needs two idle cores, scikit-learn (the test extra), and Linux or macOS for peak memory.
+It needs two idle cores, the test extra, and Linux for peak memory.
 """
 
 import argparse
@@ -15,11 +15,13 @@ import time
 import timeit
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 
 import pca_image
@@ -55,7 +57,7 @@ class Figure:
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    peak_mb: float
+    command: list[str]
 
 
 def time_ratio(name: str, ours: float, other: float, limit: float | None, at_least: bool = False) -> Figure:
@@ -64,20 +66,27 @@ def time_ratio(name: str, ours: float, other: float, limit: float | None, at_lea
 
 def memory(name: str, cost: Cost, pixels: int) -> Figure:
     return Figure(
-        f"{name}: peak MB", cost.peak_mb, round(300 + 12 * pixels / 1e6), detail=f"{cost.seconds:.2f} s"
+        f"{name}: peak MB",
+        peak_mb(cost.command),
+        round(300 + 12 * pixels / 1e6),
+        detail=f"{cost.seconds:.2f} s",
     )
 
 
-def process_cost(command: list[str]) -> Cost:
+def process_seconds(command: list[str]) -> float:
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(
-        time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    )
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def peak_mb(command: list[str]) -> float:
+    """Of a process and its workers together, with shared pages counted once. Watching slows them."""
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.Error):  # A worker may end at any moment.
+            peak = max(peak, sum(part.memory_full_info().pss for part in (process, *process.children())))
+        time.sleep(0.005)
+    return max(peak, 1024 * ended[2].ru_maxrss) / 1e6
 
 
 def scikit_learn_recipe(pixels: np.ndarray) -> bytes:
@@ -132,8 +141,7 @@ class Benchmark:
         return path, width * height
 
     def _best(self, command: list[str], repeats: int | None = None) -> Cost:
-        costs = [process_cost(command) for _ in range(repeats or self.settings.repeats)]
-        return Cost(min(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs))
+        return Cost(min(process_seconds(command) for _ in range(repeats or self.settings.repeats)), command)
 
     def _best_seconds(self, function: Callable[[np.ndarray], object], images: list[np.ndarray]) -> float:
         function(images[0])  # Imports and tables are not part of it.

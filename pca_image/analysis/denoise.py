@@ -18,7 +18,8 @@ from pca_image.codec.samples import (
     split_alpha,
     to_planes,
 )
-from pca_image.codec.tiles import Progress, Window, Workers, choose_tile, one_blas_thread, windows
+from pca_image.codec.tiles import Window, choose_tile, windows
+from pca_image.codec.workers import Progress, Workers, one_blas_thread
 from pca_image.errors import FormatError, OptionError
 from pca_image.limits import MAX_PIXELS
 from pca_image.pca import PCA

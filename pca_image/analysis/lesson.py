@@ -12,7 +12,7 @@ from pca_image.codec.decoder import StoredImage, decode
 from pca_image.codec.options import Options
 from pca_image.codec.patches import grid_of, to_vectors
 from pca_image.codec.samples import to_planes
-from pca_image.codec.tiles import Progress
+from pca_image.codec.workers import Progress
 from pca_image.files.convert import encode_picture
 from pca_image.files.picture import Picture, Tags
 from pca_image.files.report import Report, report_of

@@ -13,7 +13,8 @@ from pca_image.codec.adaptive.transform import rebuild
 from pca_image.codec.colour import mix
 from pca_image.codec.container import Header
 from pca_image.codec.model import Model
-from pca_image.codec.tiles import Window, Workers, size_of, windows
+from pca_image.codec.tiles import Window, size_of, windows
+from pca_image.codec.workers import Workers
 
 
 class Seam(NamedTuple):
@@ -26,12 +27,12 @@ class Seam(NamedTuple):
 
 
 class Canvas:
-    """Tiles may be painted in any order and from several threads; `finish` then gives the pixels."""
+    """Tiles may be painted in any order and by several workers; `finish` then gives the pixels."""
 
-    def __init__(self, header: Header, axes: np.ndarray, model: Model) -> None:
-        self._header, self._model = header, model
+    def __init__(self, header: Header, axes: np.ndarray, model: Model, workers: Workers) -> None:
+        self._header, self._model, self._workers = header, model, workers
         self._to_bands = axes.T * np.float32(header.step)
-        self._pixels = np.empty(header.shape, header.dtype)
+        self._pixels = workers.array(header.shape, header.dtype)
         self._colour, self._alpha = samples.split_alpha(self._pixels, header.alpha)
         # Restoration has to see across a border, so borders are restored again once both sides are known.
         self._seams = [
@@ -62,11 +63,11 @@ class Canvas:
             restore(planes, cells, self._model, self._header.restoration)
         self._write(window, planes)
 
-    def finish(self, workers: Workers, alphas: list[bytes], outliers: list[bytes]) -> np.ndarray:
+    def finish(self, alphas: list[bytes], outliers: list[bytes]) -> np.ndarray:
         across = [seam for seam in self._seams if size_of(seam.strip)[1] == self._header.width]
         # Seams that cross share pixels, so they take turns: the result must not depend on timing.
         for seams in across, [seam for seam in self._seams if size_of(seam.strip)[1] != self._header.width]:
-            workers.map(self._mend, seams, counted=False)
+            self._workers.map_briefly(self._mend, seams)
         for window, data in zip(windows(self._header), outliers, strict=False):
             exact.unpack_outliers(data, self._colour[window])
         if self._alpha is not None:
@@ -84,10 +85,9 @@ class Canvas:
             return spans[0], spans[1]
 
         strip, channels = around(2 * REACH), self._header.colour_channels
-        planes = np.empty((channels, *size_of(strip)), np.float32)
-        return Seam(
-            strip, around(REACH), planes, np.empty((4, channels, *size_of(_in_cells(strip))), np.float32)
-        )
+        planes = self._workers.array((channels, *size_of(strip)), np.float32)
+        cells = self._workers.array((4, channels, *size_of(_in_cells(strip))), np.float32)
+        return Seam(strip, around(REACH), planes, cells)
 
     def _mend(self, seam: Seam) -> None:
         restore(seam.planes, seam.cells, self._model, self._header.restoration)

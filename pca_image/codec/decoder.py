@@ -17,7 +17,8 @@ from pca_image.codec.entropy.coder import Coder, Reader
 from pca_image.codec.entropy.vectors import square_side
 from pca_image.codec.model import load_model
 from pca_image.codec.patches import grid_of
-from pca_image.codec.tiles import MOST_TILE_SAMPLES, Progress, Workers, one_blas_thread, size_of, windows
+from pca_image.codec.tiles import MOST_TILE_SAMPLES, size_of, windows
+from pca_image.codec.workers import Progress, Workers, one_blas_thread
 from pca_image.errors import OptionError
 from pca_image.limits import MAX_PIXELS
 
@@ -38,7 +39,8 @@ def decode(
     if k is not None and not (isinstance(k, Integral) and k >= 1):
         raise OptionError(f"k must be a whole number from 1 up, not {k!r}")
     file = StoredImage(data, max_pixels)
-    canvas, workers = Canvas(file.header, file.axes, file.model), Workers(threads, progress)
+    workers = Workers(threads, progress)
+    canvas = Canvas(file.header, file.axes, file.model, workers)
 
     def paint(index: int) -> None:
         if file.header.textbook:
@@ -48,7 +50,7 @@ def decode(
 
     with one_blas_thread():
         workers.map(paint, range(len(file.windows)))
-        return canvas.finish(workers, file.sections[container.ALPHA], file.sections[container.OUTLIERS])
+        return canvas.finish(file.sections[container.ALPHA], file.sections[container.OUTLIERS])
 
 
 class StoredImage:

@@ -13,7 +13,8 @@ from pca_image.codec.entropy.coder import Known, Prediction, Reader, code_length
 from pca_image.codec.entropy.coefficients import last_ranks
 from pca_image.codec.entropy.network import Network
 from pca_image.codec.patches import grid_of
-from pca_image.codec.tiles import one_blas_thread, size_of
+from pca_image.codec.tiles import size_of
+from pca_image.codec.workers import one_blas_thread
 from pca_image.limits import MAX_PIXELS
 
 _PATCH_FIELDS = ["channel", "top", "left", "height", "width", "k", "basis", "fitted"]

@@ -21,7 +21,8 @@ from pca_image.codec.search.effort import EFFORTS
 from pca_image.codec.search.image import Image
 from pca_image.codec.search.textbook import TextbookEncoder, check_patch
 from pca_image.codec.textbook import MOST_COMPONENTS
-from pca_image.codec.tiles import Progress, Workers, choose_tile, one_blas_thread, windows
+from pca_image.codec.tiles import choose_tile, windows
+from pca_image.codec.workers import Progress, Workers, one_blas_thread
 from pca_image.errors import FormatError
 from pca_image.limits import MAX_METADATA_BYTES, MAX_PIXELS
 
@@ -74,11 +75,11 @@ def encode_image(
             if analyse_afresh:
                 encoder.forget_analysis()
             final = replace(header, step=float(np.float32(step)))
-            canvas = Canvas(final, image.axes, model) if paint or options.psnr else None
+            canvas = Canvas(final, image.axes, model, workers) if paint or options.psnr else None
             sections, retained = encoder.write(final.step, canvas)
             psnr = 0.0
             if canvas:
-                psnr = samples.psnr(pixels, canvas.finish(workers, alphas, outliers), header.psnr_peak, alpha)
+                psnr = samples.psnr(pixels, canvas.finish(alphas, outliers), header.psnr_peak, alpha)
             if measure:
                 final = replace(final, psnr=psnr, retained_variance=retained)
             return targets.Attempt(container.pack(final, [colour, *sections, *exact]), psnr)
@@ -114,8 +115,8 @@ def new_header(pixels: np.ndarray, alpha: bool, options: Options) -> Header:
 
 def _exact_parts(image: Image, workers: Workers) -> tuple[list[bytes], list[bytes]]:
     tiles = windows(image.header)
-    alphas = workers.map(image.stored_alpha, tiles if image.header.alpha else [], counted=False)
-    outliers = workers.map(image.stored_outliers, tiles if image.pixels.itemsize > 1 else [], counted=False)
+    alphas = workers.map_briefly(image.stored_alpha, tiles if image.header.alpha else [])
+    outliers = workers.map_briefly(image.stored_outliers, tiles if image.pixels.itemsize > 1 else [])
     return alphas, outliers if any(outliers) else []
 
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pca_image.cores import usable_cores
+from pca_image.cores import forking, usable_cores
 from pca_image.files.output import check_output, identity, status_of, write_atomically
 from pca_image.files.plan import PIPE, Job, Plan
 from pca_image.files.pool import LocalPool, outcomes_of, with_progress
@@ -72,7 +72,7 @@ class Runner:
                 yield job, self._written(job, *outcome, like=statuses.pop(job.name))
 
     def _here(self, job: Job) -> Converted:
-        with ProgressBar("tile", quiet=self.quiet, delay=QUIET_SECONDS) as bar:
+        with forking(), ProgressBar("tile", quiet=self.quiet, delay=QUIET_SECONDS) as bar:
             return self._call(job, job.source, self.cores)(progress=bar)
 
     def _on_workers(

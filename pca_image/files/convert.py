@@ -9,6 +9,7 @@ from typing import Any
 from pca_image.codec.container import MAGIC, Header, read_header
 from pca_image.codec.decoder import decode
 from pca_image.codec.options import Options
+from pca_image.codec.workers import Progress
 from pca_image.files.messages import about_file
 from pca_image.files.metadata import keep_metadata
 from pca_image.files.metadata_block import pack_tags, unpack_tags
@@ -21,8 +22,6 @@ from pca_image.files.report import Report, report_of
 from pca_image.files.writing import image_file
 from pca_image.limits import MAX_PIXELS
 
-Progress = Callable[[int, int], None] | None
-
 
 def compress(
     source: StrPath,
@@ -33,7 +32,7 @@ def compress(
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Report:
     """Writes an image file as a `.pca` file, by default beside it. `options` are those of `encode`."""
@@ -63,7 +62,7 @@ def decompress(
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> Report:
     """Writes the image in the `.pca` file `source` as `format`, or as the extension of `output` says."""
     format = chosen_extension(format, output)
@@ -100,7 +99,7 @@ def compressed(
     frame: int | None = None,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> tuple[bytes, Report]:
     """The `.pca` file for an image file. `name` is the file that bytes came from."""
     name = name if isinstance(source, bytes) else os.fspath(source)
@@ -120,7 +119,7 @@ def decompressed(
     k: int | None = None,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> tuple[bytes, Report]:
     """The image file for a `.pca` file. `name` is the file that bytes came from."""
     with about_file(name if isinstance(source, bytes) else source):
@@ -146,7 +145,7 @@ def encode_picture(
     *,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> bytes:
     """Exactly the bytes that `compress` writes for this picture."""
     from pca_image.codec.encoder import encode_image  # Decompressing need not load the search.
@@ -169,7 +168,7 @@ def decode_picture(
     k: int | None = None,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> Picture:
     """The picture in a `.pca` file, with its alpha and tags."""
     header = read_header(io.BytesIO(data), max_pixels)

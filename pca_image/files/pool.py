@@ -9,6 +9,7 @@ from itertools import islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from pca_image.cores import usable_cores
 from pca_image.files.messages import silence_libraries
 from pca_image.files.progress import ProgressBar
 

@@ -1,5 +1,7 @@
 """The adaptive encoder over a whole image."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pca_image.codec import container
@@ -12,7 +14,8 @@ from pca_image.codec.options import Options
 from pca_image.codec.search.image import Image
 from pca_image.codec.search.perceptual import perceptual_steps
 from pca_image.codec.search.plan import Plan, PlannedTile, make_plan
-from pca_image.codec.tiles import Workers, windows
+from pca_image.codec.tiles import windows
+from pca_image.codec.workers import Workers
 
 
 class AdaptiveEncoder:
@@ -25,15 +28,15 @@ class AdaptiveEncoder:
 
     def forget_analysis(self) -> None:
         """Makes the next `write` plan every tile afresh, for its own step."""
-        self._plans: list = [None] * len(self._windows)
+        self._plans: Sequence[Plan | None] = [None] * len(self._windows)
 
     def write(self, step: float, canvas: Canvas | None) -> tuple[list[container.Section], float]:
         """The tiles' sections. With a canvas, it paints them too and measures the retained variance."""
 
-        def write_tile(index: int) -> tuple[bytes, np.ndarray | None]:
+        def write_tile(index: int) -> tuple[bytes, np.ndarray | None, Plan]:
             window = self._windows[index]
             planes = self._image.planes(window, step)
-            plan = self._plans[index] = self._plans[index] or self.plan(planes, step)
+            plan = self._plans[index] or self.plan(planes, step)
             moments = None if canvas is None else _moments(planes)
             writer, draft = self.new_writer(self._model.networks), PlannedTile(planes, plan)
             tile = code_tile(writer, plan.grid, self._model, draft)
@@ -41,9 +44,10 @@ class AdaptiveEncoder:
                 moments[-1, 0] = _dropped_energy(draft.unrounded, tile)
                 del draft, planes
                 canvas.paint_adaptive(window, tile)
-            return writer.finish(), moments
+            return writer.finish(), moments, plan
 
-        streams, moments = zip(*self._workers.map(write_tile, range(len(self._windows))), strict=True)
+        written = self._workers.map(write_tile, range(len(self._windows)))
+        streams, moments, self._plans = zip(*written, strict=True)
         sections = [(container.TILE, stream) for stream in streams]
         return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
 

@@ -13,7 +13,8 @@ from pca_image.codec.patches import Shape, grid_of, to_vectors
 from pca_image.codec.search.image import Image
 from pca_image.codec.search.rounding import DEAD_ZONE_ROUNDING, choose_top_k
 from pca_image.codec.textbook import MOST_BASIS_ENTRIES, MOST_COMPONENTS, StoredBasis
-from pca_image.codec.tiles import MOST_TILE_SAMPLES, Window, Workers, size_of, windows
+from pca_image.codec.tiles import MOST_TILE_SAMPLES, Window, size_of, windows
+from pca_image.codec.workers import Workers
 from pca_image.errors import FormatError, OptionError
 from pca_image.pca import PCA
 
@@ -99,7 +100,7 @@ class TextbookEncoder:
 
     def _fit(self) -> None:
         """Fits each channel. An energy is an eigenvalue times the degrees of freedom."""
-        parts = self._workers.map(self._summarise, self._windows, counted=False)
+        parts = self._workers.map_briefly(self._summarise, self._windows)
         self._means, self._components, self._energies, self._total_energy = [], [], [], 0.0
         for channel in zip(*parts, strict=True):
             counts, means, spreads = zip(*channel, strict=True)
@@ -178,7 +179,7 @@ class TextbookEncoder:
             errors = (c - np.rint(s) @ b.components for c, s, b in zip(centred, scores, bases, strict=True))
             return sum(float(np.square(error).sum()) for error in errors)
 
-        return sum(self._workers.map(of_tile, self._windows, counted=False)) * step**2
+        return sum(self._workers.map_briefly(of_tile, self._windows)) * step**2
 
 
 def _whole(values: np.ndarray) -> np.ndarray:
