@@ -69,19 +69,21 @@ class Peer:
         return best
 
 
-def _save(format: str, pixels: np.ndarray, quality: float, **options: Any) -> bytes:
+def save_pixels(format: str, pixels: np.ndarray, quality: float, **options: Any) -> bytes:
     stream = io.BytesIO()
     Image.fromarray(pixels).save(stream, format, quality=round(quality), **options)
     return stream.getvalue()
 
 
-def _open(data: bytes) -> np.ndarray:
+def open_pixels(data: bytes) -> np.ndarray:
     return np.asarray(Image.open(io.BytesIO(data)))
 
 
 def _encode_avif(pixels: np.ndarray, quality: float) -> bytes:
     subsampling = "4:4:4" if pixels.ndim == 3 else "4:0:0"
-    return _save("AVIF", pixels, quality, subsampling=subsampling, advanced={"tune": "psnr"}, max_threads=1)
+    return save_pixels(
+        "AVIF", pixels, quality, subsampling=subsampling, advanced={"tune": "psnr"}, max_threads=1
+    )
 
 
 def _encode_jpeg2000(pixels: np.ndarray, psnr_db: float) -> bytes:
@@ -102,8 +104,8 @@ PEERS = {
         "quality",
         (3, 8, 15, 30, 50, 70, 85, 93, 98),
         (1, 100),
-        partial(_save, "JPEG", optimize=True),
-        _open,
+        partial(save_pixels, "JPEG", optimize=True),
+        open_pixels,
         output_format("jpg").longest_side,
     ),
     "webp": Peer(
@@ -112,8 +114,8 @@ PEERS = {
         "quality",
         (0, 5, 20, 45, 70, 84, 92, 98),
         (0, 100),
-        partial(_save, "WEBP", method=4),
-        _open,
+        partial(save_pixels, "WEBP", method=4),
+        open_pixels,
         output_format("webp").longest_side,
     ),
     "jpeg2000": Peer(
@@ -146,7 +148,7 @@ PEERS = {
         (2, 15, 28, 42, 56, 70, 84, 93),
         (0, 99),
         _encode_avif,
-        _open,
+        open_pixels,
         output_format("avif").longest_side,
     ),
 }

@@ -57,6 +57,8 @@ class Canvas:
         cells = describe_cells(tile) if self._header.restoration else None
         planes = unrestored_planes(tile)
         if cells is not None:
+            row, column = (span.start // side for span, side in zip(window, self._header.tile, strict=True))
+            cells[0] += row % 2 / 2 + column % 2 / 4  # Patches across a seam must not share a number.
             for seam in self._seams:
                 _copy_overlap(planes, window, seam.planes, seam.strip)
                 _copy_overlap(cells, _in_cells(window), seam.cells, _in_cells(seam.strip))

@@ -98,4 +98,4 @@ class StoredImage:
         return code_tile(reader or self._reader(index), grid, self.model, None)
 
     def _reader(self, index: int) -> Reader:
-        return Reader(self.model.networks, self.sections[container.TILE][index])
+        return Reader(self.model.networks_for(self.header), self.sections[container.TILE][index])

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from pca_image.codec.adaptive.bases import DIRECTIONS, Basis, cosine
+from pca_image.codec.container import Header
 from pca_image.codec.entropy.network import Network
 from pca_image.codec.patches import Shape
 from pca_image.errors import FormatError
 
 FOLDER = Path(__file__).with_name("models")
 DEFAULT = "default.txt"
-NETWORKS = ("cut", "detail", "slope", "kind", "direction", "more", "token")
+NETWORKS = ("cut", "detail", "slope", "kind", "direction", "more", "token", "mean")
 BASIS_UNIT = 127
+THOROUGH = 3
 
 
 class Model:
@@ -24,6 +26,8 @@ class Model:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = dict(arrays)
         self.networks = {name: Network(self.layers(name)) for name in NETWORKS if self.layers(name)}
+        larger = {name: Network(layers) for name in NETWORKS if (layers := self.layers(f"{name} thorough"))}
+        self._thorough_networks = self.networks | larger
         self._bases: dict[tuple[Shape, int], Basis] = {}
 
     @property
@@ -37,6 +41,10 @@ class Model:
         for name, array in sorted(self.arrays.items()):
             digest.update(name.encode() + array.astype("<f8").tobytes())
         return digest.hexdigest()
+
+    def networks_for(self, header: Header) -> dict[str, Network]:
+        """A file that takes the time for the most thorough restoration takes it for larger networks too."""
+        return self._thorough_networks if header.restoration == THOROUGH else self.networks
 
     def layers(self, name: str) -> list[np.ndarray]:
         return [array for key, array in sorted(self.arrays.items()) if key.startswith(f"{name}.")]

@@ -11,7 +11,7 @@ import numpy as np
 
 from pca_image.codec.container import require
 from pca_image.codec.entropy.coder import Coder, Known
-from pca_image.codec.entropy.integers import code_grouped, code_list, code_signed_list, code_smooth_grid
+from pca_image.codec.entropy.integers import code_grouped, code_list, code_signed_list
 from pca_image.codec.entropy.vectors import code_vectors, code_vectors_quickly
 from pca_image.codec.patches import Shape, frequencies, from_vectors, grid_of
 
@@ -96,14 +96,8 @@ def code_scores(
     coder: Coder, bases: list[StoredBasis], size: Shape, scores: Known, quick: Known = None
 ) -> list[np.ndarray]:
     """Codes a tile's coefficients: for each channel, whole numbers (patches, k)."""
-    grid = grid_of(size, bases[0].shape)
-    counts = [len(basis.vector_numbers) for basis in bases]
-    coded = (code_vectors_quickly if coder.number(1, quick) else code_vectors)(coder, grid, counts, scores)
-    for channel, count in enumerate(counts):
-        if count:  # The first component is near the patch's mean, and so varies smoothly over the image.
-            first = scores and scores[channel][:, 0].astype(np.int64).reshape(grid)
-            coded[channel][:, 0] = code_smooth_grid(coder, grid, first).ravel()
-    return coded
+    code = code_vectors_quickly if coder.number(1, quick) else code_vectors
+    return code(coder, grid_of(size, bases[0].shape), [len(basis.vector_numbers) for basis in bases], scores)
 
 
 def rebuild(

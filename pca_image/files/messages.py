@@ -30,6 +30,8 @@ def about_file(name: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except Exception as error:
         if name and getattr(error, "filename", None) is None:
+            if isinstance(error, OSError) and not error.strerror:
+                error.strerror = str(error)  # Once it has a file name, its text is made from this.
             error.filename = os.fspath(name)  # type: ignore[attr-defined]
             error.add_note(f"file: {printable(name)}")
         raise

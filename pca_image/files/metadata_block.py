@@ -1,4 +1,4 @@
-"""Tags as the metadata block of a `.pca` file. docs/files.md specifies it."""
+"""Tags as the metadata block of a `.pca` file. docs/format.md specifies it."""
 
 import struct
 import zlib

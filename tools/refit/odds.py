@@ -17,11 +17,14 @@ NETWORKS = {
     "more": ([16], 2, 15000, 0.3),
     "cut": ([32], 3, 10000, 0.6),
     "detail": ([32], TOKENS, 10000, 0.8),
+    "mean": ([24], TOKENS, 6000, 0.5),
     "slope": ([32], len(SLOPES), 3000, 1),
     "kind": ([16], 2, 4000, 0.6),
     "direction": ([48], DIRECTIONS, 8000, 1),
 }
+THOROUGH = {"token": [96, 48], "more": [48, 24], "cut": [64, 32], "detail": [64, 32]}
 BATCH = 1024
+HEAVIEST_UNIT = 63  # The sum of one unit's weights: more, and its whole-number sums could lose exactness.
 INPUT_UNIT, HIDDEN_UNIT = 16, 48  # The whole numbers that stand for 1.
 
 Examples = dict[str, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
@@ -64,11 +67,13 @@ def fit_networks(examples: Mapping[str, list], patience: float) -> dict[str, np.
                 np.zeros(1, int),
                 np.ones((1, symbols)),
             )
-        layers, bits = fit_network(
-            features, truth, possible, [*hidden, symbols], max(int(steps * patience), 300)
-        )
-        print(f"{name}: {len(truth):,} examples, {bits:.4f} bits a symbol", flush=True)
-        arrays |= {f"{name}.{index}": layer for index, layer in enumerate(layers)}
+        sizes = {name: hidden} | ({f"{name} thorough": THOROUGH[name]} if name in THOROUGH else {})
+        for label, units in sizes.items():
+            layers, bits = fit_network(
+                features, truth, possible, [*units, symbols], max(int(steps * patience), 300)
+            )
+            print(f"{label}: {len(truth):,} examples, {bits:.4f} bits a symbol", flush=True)
+            arrays |= {f"{label}.{index}": layer for index, layer in enumerate(layers)}
     return arrays
 
 
@@ -89,6 +94,8 @@ def fit_network(
         odds /= (odds @ ones)[:, None]
         odds[every, truth.take(rows)] -= 1
         net.learn(net.gradients(values, odds))
+        for layer in net.layers:
+            layer /= np.maximum(np.abs(layer).sum(axis=0) / HEAVIEST_UNIT, 1)
 
     first, *middle, last = net.layers
     first[0] -= centre / INPUT_UNIT @ first

@@ -16,6 +16,7 @@ from pca_image.codec.entropy.coefficients import (
     scan_of,
 )
 from pca_image.codec.entropy.integers import code_grouped, code_smooth_grid
+from pca_image.codec.entropy.pyramid import code_pyramid
 from pca_image.codec.patches import Shape
 
 LEVELS = 24
@@ -39,9 +40,10 @@ def square_side(components: int) -> int:
 
 
 def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -> list[np.ndarray]:
-    """Codes, for each channel, whole numbers (patches, counts[channel]), all but their first column.
+    """Codes, for each channel, whole numbers (patches, counts[channel]).
 
-    Each vector passes for a patch, so that the patch coder's networks give the odds.
+    Each vector passes for a patch, so that the patch coder's networks give the odds. The first
+    component is near the patch's mean, and so varies smoothly over the image.
     """
     patches, side = grid[0] * grid[1], square_side(max(counts))
     channel, row, column = np.indices((len(counts), *grid)).reshape(3, -1)
@@ -69,6 +71,10 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
             padded[:, 1 : values.shape[1]] = values[:, 1:]
         source = Exact(flat.ravel(), last_ranks(flat.ravel(), np.full(len(channel), side * side)))
     coded = code_coefficients(coder, patch_set, source).reshape(len(counts), patches, -1)
+    if used := [index for index, count in enumerate(counts) if count]:
+        busy = np.minimum(np.abs(coded[used]), 64).sum(axis=2).astype(np.int64).reshape(-1, *grid)
+        first = vectors and np.array([vectors[index][:, 0] for index in used], np.int64).reshape(busy.shape)
+        coded[used, :, 0] = code_pyramid(coder, busy, first).reshape(len(used), -1)
     return [values[:, :count] for values, count in zip(coded, counts, strict=True)]
 
 
@@ -76,6 +82,9 @@ def code_vectors_quickly(coder: Coder, grid: Shape, counts: list[int], vectors: 
     """`code_vectors` without the networks: a number's odds follow the levels of its row and its column."""
     coded = [np.zeros((grid[0] * grid[1], count), np.float32) for count in counts]
     for channel, count in enumerate(counts):
+        if count:
+            first = vectors and vectors[channel][:, 0].astype(np.int64).reshape(grid)
+            coded[channel][:, 0] = code_smooth_grid(coder, grid, first).ravel()
         if count > 1:
             values = vectors and vectors[channel][:, 1:].astype(np.int32)
             levels = vectors and _levels(values)

@@ -32,13 +32,14 @@ class AdaptiveEncoder:
 
     def write(self, step: float, canvas: Canvas | None) -> tuple[list[container.Section], float]:
         """The tiles' sections. With a canvas, it paints them too and measures the retained variance."""
+        networks = self._model.networks_for(self._image.header)
 
         def write_tile(index: int) -> tuple[bytes, np.ndarray | None, Plan]:
             window = self._windows[index]
             planes = self._image.planes(window, step)
             plan = self._plans[index] or self.plan(planes, step)
             moments = None if canvas is None else _moments(planes)
-            writer, draft = self.new_writer(self._model.networks), PlannedTile(planes, plan)
+            writer, draft = self.new_writer(networks), PlannedTile(planes, plan)
             tile = code_tile(writer, plan.grid, self._model, draft)
             if canvas is not None and moments is not None:
                 moments[-1, 0] = _dropped_energy(draft.unrounded, tile)

@@ -29,7 +29,7 @@ EFFORTS = {
     4: Effort(SHAPES, SQUARES, 1, 7, True, 1 << 15, 2, False, 1),
     5: Effort(SHAPES, SHAPES, 1, 7, True, 1 << 15, 3, False, 1),
     6: Effort(SHAPES, SHAPES, 2, 6, True, 1 << 20, 3, False, 2),
-    7: Effort(SHAPES, SHAPES, 3, 5, True, 1 << 20, 3, False, 2),
-    8: Effort(SHAPES, SHAPES, 5, 4, True, 1 << 20, 3, True, 3),
-    9: Effort(SHAPES, SHAPES, 8, 0, True, 1 << 20, 4, True, 3),
+    7: Effort(SHAPES, SHAPES, 3, 5, True, 1 << 20, 3, True, 2),
+    8: Effort(SHAPES, SHAPES, 3, 5, True, 1 << 20, 3, True, 3),
+    9: Effort(SHAPES, SHAPES, 4, 4, True, 1 << 20, 6, True, 3),
 }

@@ -9,7 +9,7 @@ from pca_image.codec.entropy.integers import FIRST_WIDE_TOKEN, TOKENS, tokens_of
 FIRST_BITS, SIZE_BITS = 2.6, 1.5  # What a kept coefficient takes, as far as is known before its odds are.
 LEAST_KEPT = 0.6
 ZERO_BITS = 1.0  # What a zero saves later, by making its neighbours' zeros likelier.
-DEAD_ZONE_ROUNDING = 0.38
+DEAD_ZONE_ROUNDING = 0.41
 
 
 class Rounding(NamedTuple):

@@ -1,5 +1,6 @@
 """PNG. libpng decodes the pixels; the chunks around them, and all of writing, are done here."""
 
+import logging
 import struct
 import zlib
 from collections.abc import Iterator
@@ -27,6 +28,9 @@ _XMP_KEYWORD = "XML:com.adobe.xmp"
 _TEXT_CHUNKS = {"tEXt", "zTXt", "iTXt"}
 _READ_CHUNKS = {"acTL", "iCCP", "pHYs", "eXIf", *_TEXT_CHUNKS, *COLOUR_CHUNK_BYTES}
 _AVERAGE_FILTER = 3
+
+# libpng says this of every interlaced file, and then reads it correctly.
+logging.getLogger("imagecodecs").addFilter(lambda record: "Interlace handling" not in record.getMessage())
 
 
 def read(stream: BinaryIO, request: Request) -> Picture:
