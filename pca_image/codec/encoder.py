@@ -124,4 +124,6 @@ def _finest_step(header: Header, options: Options) -> float:
     """Below this, coefficients could overflow, or whole samples come back exactly anyway."""
     longest = math.sqrt(max(math.prod(header.patch or (1,)) / BLOCK**2, 1) * header.colour_channels)
     exact = 0 if header.dtype.kind == "f" else min(0.15 * samples.FULL_SCALE / header.psnr_peak, 8)
-    return max(longest * (2**-8 if options.tune == "perceptual" else 2**-10), exact)
+    if options.tune == "perceptual":  # It makes some steps finer than this one, and others much coarser.
+        return max(longest * 2**-8, exact / 16)
+    return max(longest * 2**-10, exact)

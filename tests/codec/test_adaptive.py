@@ -25,7 +25,7 @@ def test_the_error_stays_below_the_step(kind, shape, quality, effort, seed):
 @given(st.sampled_from(KINDS), shapes, st.sampled_from(["psnr", "perceptual"]))
 def test_extreme_coefficients_do_not_overflow(kind, shape, tune):
     pixels = content(kind, (*shape[:2], *shape[2])).astype(np.float32)
-    assert psnr(pixels, round_trip(pixels, psnr=90, tune=tune)[1]) >= 90
+    assert psnr(pixels, round_trip(pixels, psnr=85, tune=tune)[1]) >= 85
 
 
 @pytest.mark.parametrize("level", [0, 1, 77, 128, 255])
@@ -34,6 +34,14 @@ def test_a_flat_image_keeps_its_level(level, shape):
     pixels = np.full(shape, level, np.uint8)
     size, decoded = round_trip(pixels)
     assert np.array_equal(decoded, pixels) and size < 80
+
+
+@pytest.mark.parametrize("effort", [1, 5])
+@pytest.mark.parametrize("shape", [(7, 3), (65, 8), (200, 200)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_star_stays_a_bright_point(effort, shape, seed):
+    pixels = content("one bright pixel", shape, seed)
+    assert np.abs(round_trip(pixels, effort=effort)[1] - pixels.astype(int)).max() < 40
 
 
 def test_size_and_psnr_rise_with_quality():

@@ -13,7 +13,7 @@ class Effort(NamedTuple):
     shapes: list[Shape]
     directional: list[Shape]  # The shapes for which built-in bases are tried,
     directions: int  # and how many for each patch.
-    busy_term: float  # Blocks with no cost term above this keep to large patches.
+    busy_term: float  # Plain blocks with no cost term above this keep to large patches.
     slopes: bool
     fitted_pixels: int  # A main basis is fitted to a sample of about this size.
     local_rounds: int  # Of fitting local bases to textures and drawings,

@@ -61,7 +61,9 @@ def gains(coordinates: np.ndarray, basis: Basis) -> np.ndarray:
 
 def _best_round(covariance: np.ndarray, least_correlation: float) -> Round | None:
     """Pairs of components that are each other's most correlated, and the angles that part them."""
-    variances, every = covariance.diagonal(), np.arange(len(covariance))
+    # Turning a very strong component away can leave a variance of 0, or less, by rounding.
+    variances = np.maximum(covariance.diagonal(), 1e-6 * covariance.max())
+    every = np.arange(len(covariance))
     correlations = covariance * covariance
     correlations /= variances
     correlations[every, every] = 0

@@ -135,7 +135,7 @@ class TextbookEncoder:
 
     def _stored_bases(self, step: float) -> list[StoredBasis]:
         bases, pixels = [], math.prod(self._shape)
-        mean_units = math.isqrt(self._patches)
+        mean_units = max(math.isqrt(self._patches), math.ceil(4 * step))  # A flat image comes back exactly.
         for mean, components, energies in zip(self._means, self._components, self._energies, strict=True):
             strengths = np.sqrt(energies) / step
             if not self.sets_own_step:  # Drops the components that cannot pay for their own vector.

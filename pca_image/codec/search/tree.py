@@ -32,6 +32,7 @@ DIRECTION_BITS = 5.5
 LEAST_DIRECTIONAL_COST = 14
 COST_PER_PIXEL = 0.14
 LARGE_AREA = 1024
+BUSY_RANGE = 3  # In steps.
 TIE_BITS = 0.5
 UNPRICED = 1e30
 
@@ -100,10 +101,11 @@ def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort
                 busy_patches[shape].append((block.take(row) * NODES + node, leading))
         return terms.reshape(len(block), -1).max(axis=1)
 
-    # Small patches and edge directions are tried only in blocks that have a strong coefficient somewhere.
+    # Small patches and edge directions are tried only in blocks that have a strong coefficient, or a dot:
+    # a large patch spreads a star over all its coefficients.
     large = [shape for shape in effort.shapes if shape[0] * shape[1] >= LARGE_AREA]
     peaks = np.concatenate([price(some, large) for some in _batches(np.arange(len(blocks)))])
-    is_busy = peaks > effort.busy_term
+    is_busy = (peaks > effort.busy_term) | (np.ptp(blocks, axis=(1, 2)) > BUSY_RANGE)
     for some in _batches(np.flatnonzero(is_busy)):
         price(some, [shape for shape in effort.shapes if shape not in large])
         if busy_patches:
