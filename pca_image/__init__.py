@@ -1,4 +1,21 @@
-"""Image compression by principal component analysis."""
+"""Image compression by principal component analysis.
+
+    data = pca_image.encode(pixels, psnr=50)  # An array (H, W) or (H, W, bands) to bytes.
+    pixels = pca_image.decode(data)
+    report = pca_image.compress("in.png", "out.pca", quality=75)
+    pca_image.decompress("out.pca", "back.png")
+
+`encode` and `compress` take at most one target:
+
+    quality   1 to 100; higher is finer and larger. Default 75.
+    psnr      The least PSNR in dB. Past 8 bits, its peak is the span of the image's values.
+    size      The most bytes, like 50000 or "50kB".
+    ratio     The least raw bytes / file bytes.
+
+`effort` (1 to 9), `tune` ("psnr" or "perceptual") and `color` ("pca" or "rgb") steer the search.
+Any of `k`, `variance` (like 0.95), `patch` (8, (8, 16) or "row") and `solver` ("eigh" or "svd")
+selects textbook PCA.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -31,4 +48,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

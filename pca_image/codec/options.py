@@ -2,8 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any, Self
 
 from pca_image.errors import OptionError
 
@@ -30,7 +32,21 @@ class Options:
     solver: str | None = None
     fit: bool = True  # False leaves the adaptive codec its built-in bases alone, to show what fitting gains.
 
+    def __new__(cls, *_: Any, **given: Any) -> Self:
+        """Python's own error for a mistyped keyword would name this class, which callers never see."""
+        names = [field.name for field in fields(cls)]
+        for name in given:
+            if name not in names:
+                near = ["k"] if "components" in name else get_close_matches(name, names, 1)
+                advice = f"did you mean {near[0]!r}?" if near else f"the codec's are {', '.join(names)}"
+                raise TypeError(f"unexpected keyword {name!r}; {advice}")
+        return super().__new__(cls)
+
     def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            # numpy's numbers would overflow in their own narrow types.
+            plain = value.tolist() if hasattr(value, "tolist") else value
+            object.__setattr__(self, name, tuple(plain) if isinstance(plain, list) else plain)
         for group in ("quality", "psnr", "size", "ratio"), ("k", "variance"):
             given = [name for name in group if getattr(self, name) is not None]
             if len(given) > 1:
@@ -50,7 +66,9 @@ class Options:
         else:
             height, width = self.patch_shape(image_width=1)
             most = height * width
-            self._check("k", Integral, 1, most, f"from 1 to {most} for {height} x {width} patches")
+            self._check(
+                "k", Integral, 1, most, f"a whole number from 1 to {most} for {height} x {width} patches"
+            )
         if self.textbook and self.tune != "psnr":
             raise OptionError(
                 "tune=perceptual needs the adaptive codec; leave out k, variance, patch and solver"

@@ -66,5 +66,6 @@ def silence_libraries() -> None:
     import logging
 
     warnings.filterwarnings("ignore", module=r"PIL\.|tifffile|imagecodecs")
+    warnings.filterwarnings("ignore", "the shape .* is taken as")  # The report has it as a note.
     for library in "PIL", "tifffile", "imagecodecs":
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import pca_image
+from pca_image.codec.samples import sample_range
 from tests.codec.pictures import photo, psnr, round_trip, spectra
 
 modes = pytest.mark.parametrize("options", [{}, {"patch": 8}])
@@ -101,3 +103,68 @@ def test_memory_layout_and_byte_order_do_not_matter():
 def test_unusable_arrays_are_refused_by_name(pixels, message):
     with pytest.raises(pca_image.FormatError, match=message):
         pca_image.encode(pixels)
+
+
+@modes
+@pytest.mark.parametrize(
+    ("dtype", "mark"), [("i2", -9999), ("i2", -32768), ("i2", -32767), ("f4", -9999), ("u2", 65535)]
+)
+def test_usual_no_data_marks_are_exact_close_to_the_data(options, dtype, mark):
+    pixels = (photo() * 40.0).astype(dtype)
+    pixels[:30, :41] = mark
+    decoded, missing = round_trip(pixels, **options)[1], pixels == mark
+    assert np.array_equal(decoded == mark, missing)
+    assert psnr(pixels[~missing], decoded[~missing], peak=255 * 40) > 35
+
+
+def test_a_marks_value_among_the_measurements_is_one_of_them():
+    depths = photo("camera").astype(np.int16) * 4 - 9999
+    depths -= depths.min() + 9999
+    assert sample_range(depths) == (-9999, np.ptp(depths))
+
+
+@pytest.mark.parametrize(
+    ("pixels", "message"),
+    [
+        (np.ma.masked_equal(np.eye(4), 1), r"mask would be lost.*filled\(-9999\)"),
+        (np.ma.masked_equal(np.eye(4, dtype="u2"), 1), r"filled\(65535\)"),
+        (Image.new("P", (4, 4)), "palette"),
+        ("photo.png", "pca_image.compress"),
+        ([[1.0, 2.0], [3.0]], "differ in size"),
+        (np.zeros((3, 300, 300), np.uint8), "moveaxis"),
+    ],
+)
+def test_slips_with_arrays_are_refused_with_a_way_out(pixels, message):
+    with pytest.raises(pca_image.FormatError, match=message):
+        pca_image.encode(pixels)
+
+
+def test_an_array_with_nothing_masked_is_taken():
+    assert pca_image.encode(np.ma.array(np.eye(4), mask=False)) == pca_image.encode(np.eye(4))
+
+
+def test_bands_in_front_get_a_warning_and_keep_their_shape():
+    with pytest.warns(UserWarning, match="moveaxis"):
+        assert round_trip(np.moveaxis(photo()[:40, :40], 2, 0))[1].shape == (3, 40, 40)
+
+
+@pytest.mark.parametrize(
+    ("given", "plain"),
+    [
+        ({"k": np.uint8(16), "patch": np.int64(16)}, {"k": 16, "patch": 16}),
+        ({"ratio": np.float16(8)}, {"ratio": 8}),
+        ({"quality": np.array(60), "max_pixels": np.int32(2**30)}, {"quality": 60}),
+        ({"patch": np.array([4, 8])}, {"patch": (4, 8)}),
+        ({"patch": [4, 8]}, {"patch": (4, 8)}),
+    ],
+)
+def test_numpy_values_work_as_keywords(given, plain):
+    assert pca_image.encode(photo(), **given) == pca_image.encode(photo(), **plain)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "advice"), [("qualty", "'quality'"), ("n_components", "'k'"), ("lossless", "psnr, size")]
+)
+def test_a_mistyped_keyword_is_answered_with_the_right_one(keyword, advice):
+    with pytest.raises(TypeError, match=f"{keyword}.*{advice}"):
+        pca_image.encode(photo(), **{keyword: 5})

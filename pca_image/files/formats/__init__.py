@@ -25,9 +25,9 @@ class Request:
     def check_size(self, width: int, height: int, channels: int = 1) -> None:
         check_size(width, height, channels, self.max_pixels)
 
-    def frame_among(self, count: int, noun: str = "frames") -> int:
+    def frame_among(self, count: int, noun: str = "frames", advice: str = "") -> int:
         if self.frame is None and count > 1:
-            raise FormatError(f"it has {count} {noun}; choose one with --frame 0 to {count - 1}")
+            raise FormatError(f"it has {count} {noun}; choose one with --frame 0 to {count - 1}{advice}")
         if not 0 <= (self.frame or 0) < count:
             raise FormatError(f"it has no frame {self.frame}; --frame can be 0 to {count - 1}")
         return self.frame or 0

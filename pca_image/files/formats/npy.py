@@ -4,6 +4,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from pca_image.codec.samples import BANDS_LAST, band_order_doubt
 from pca_image.errors import FormatError
 from pca_image.files.formats import Request, read_samples
 from pca_image.files.picture import Picture
@@ -21,11 +22,13 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if len(shape) not in (2, 3) or max(shape[2:], default=1) > MAX_BANDS:
         raise FormatError(
             f"the array's shape is {shape}; an image is (H, W) or (H, W, C) with C up to {MAX_BANDS}"
+            + f"; {BANDS_LAST}" * (len(shape) == 3)
         )
     request.check_size(shape[1], shape[0], *shape[2:])
-    return Picture(
+    picture = Picture(
         read_samples(stream, shape[::-1], dtype).T if fortran_order else read_samples(stream, shape, dtype)
     )
+    return picture.noting(doubt) if (doubt := band_order_doubt(shape)) else picture
 
 
 def write(picture: Picture, stream: BinaryIO, threads: int) -> None:

@@ -96,7 +96,9 @@ def _chosen_page(tiff: tifffile.TiffFile, request: Request) -> Any:
         pages += [member for member in family if not member.is_reduced and not member.is_mask][:1]
     if not pages:
         raise FormatError("it holds only a reduced preview, not the image itself")
-    page = pages[request.frame_among(len(pages), "pages")]
+    # Array libraries spread the bands or the rows of one image over pages, unless they are told otherwise.
+    advice = ", or, if they are one multi-band image, save it as .npy shaped (H, W, bands)"
+    page = pages[request.frame_among(len(pages), "pages", advice * (tiff.is_shaped or tiff.is_imagej))]
     may_hide_a_stack = len(tiff.pages) == 1 and (tiff.is_imagej or tiff.is_shaped or tiff.is_stk)
     if page.imagedepth > 1 or (may_hide_a_stack and tiff.series[0].size > page.size):
         raise FormatError(
