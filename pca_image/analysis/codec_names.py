@@ -17,6 +17,7 @@ _SHORT_NAMES = {
     "pca": ADAPTIVE,
     "adaptive": ADAPTIVE,
     "textbook": TEXTBOOK,
+    "jpg": "jpeg",
     "jp2": "jpeg2000",
     "jxl": "jpegxl",
 }
@@ -25,7 +26,12 @@ _SHORT_NAMES = {
 def codec_named(text: str) -> str:
     """The codec that `text` means, whatever its case and spacing. An unknown name stays as it is."""
     names = {_bare(label): name for name, label in LABELS.items()} | {_bare(n): n for n in (*LABELS, SWEEP)}
-    return (names | _SHORT_NAMES).get(_bare(text), text.strip())
+    return (names | _SHORT_NAMES).get(_bare(text), plain_spaces(text).strip())
+
+
+def plain_spaces(text: str) -> str:
+    """A no-break space looks like any other, but would make one image or curve into two."""
+    return re.sub("[\u00a0\u202f]", " ", text)
 
 
 def label_of(codec: str) -> str:

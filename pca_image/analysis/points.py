@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, fields
 from typing import Any
 
-from pca_image.analysis.codec_names import SWEEP, codec_named, rank_of
+from pca_image.analysis.codec_names import SWEEP, codec_named, plain_spaces, rank_of
 from pca_image.errors import FormatError
 from pca_image.files.messages import printable
 
@@ -47,7 +47,13 @@ def merged(points: Iterable[Point]) -> list[Point]:
                 f"{point.image} has two different results for {point.codec} at {point.setting}; "
                 "remove one, or give its codec another name"
             )
-    return sorted(unique.values(), key=lambda p: (p.image, rank_of(p.codec), p.size_bytes, p.setting))
+    return sorted(unique.values(), key=_place)
+
+
+def _place(point: Point) -> tuple:
+    """The sweep reads as a table for each patch shape, by rising k; other curves go by rising size."""
+    patch, k = (point.patch or "", point.k or 0) if point.codec == SWEEP else ("", 0)
+    return point.image, rank_of(point.codec), len(patch), patch, k, point.size_bytes, point.setting
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
@@ -66,7 +72,7 @@ def points_to_csv(points: Iterable[Point]) -> bytes:
 
 def points_from_csv(data: bytes) -> list[Point]:
     try:
-        rows = dict(_rows(data.decode("utf-8-sig")))
+        rows = dict(_rows(plain_spaces(data.decode("utf-8-sig"))))
     except (UnicodeDecodeError, csv.Error) as error:
         raise FormatError(f"it is not a CSV file in UTF-8 ({error}); save it as CSV UTF-8") from error
     if not rows:

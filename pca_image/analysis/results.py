@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from pca_image.analysis.codec_names import SWEEP, TEXTBOOK, codec_named, label_of, rank_of
+from pca_image.analysis.codec_names import SWEEP, TEXTBOOK, codec_named, label_of, plain_spaces, rank_of
 from pca_image.analysis.curves import Curve, curve_to_json, curves_from_json, mean_curves
 from pca_image.analysis.figures.rate_distortion import draw_curves, draw_sweep
 from pca_image.analysis.figures.slide import render
@@ -37,7 +37,8 @@ def image_names(places: dict[Path, Path]) -> dict[Path, str]:
     """What each image is called in the results: its place in its folder, or its path if that is shared."""
     uses = Counter(places.values())
     return {
-        path: printable((place if uses[place] == 1 else path).as_posix()) for path, place in places.items()
+        path: printable(plain_spaces((place if uses[place] == 1 else path).as_posix()))
+        for path, place in places.items()
     }
 
 

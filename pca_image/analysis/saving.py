@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from pca_image.files.naming import check_folder_name
 from pca_image.files.output import StrPath, check_output, write_atomically
 
 
 def check_folder(folder: Path, names: Iterable[str], *, force: bool, inputs: Sequence[StrPath]) -> None:
     if os.path.lexists(folder) and not folder.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, "is not a folder; choose another output", str(folder))
+    check_folder_name(folder)
     for name in names:
         check_output(folder / name, force=force, inputs=inputs)
 

@@ -54,7 +54,11 @@ def command(metadata: str, frame: int | None, max_pixels: int, no_fit: bool, **g
     from pca_image.codec.options import Options
     from pca_image.files.batch import compress_job
     from pca_image.files.discovery import is_image
+    from pca_image.files.naming import check_pca_name
+    from pca_image.files.plan import output_folder
 
+    if given["output"] and not output_folder(given["inputs"], given["output"]):
+        check_pca_name(given["output"], given["inputs"][0])
     given["fit"] = not no_fit
     codec_options = Options(
         **{field.name: given.pop(field.name) for field in fields(Options) if field.name in given}
@@ -62,4 +66,11 @@ def command(metadata: str, frame: int | None, max_pixels: int, no_fit: bool, **g
     convert = partial(
         compress_job, options=codec_options, metadata=metadata, frame=frame, max_pixels=max_pixels
     )
-    run_conversions(convert, wanted=is_image, ending_for=lambda _: ".pca", should_shrink=True, **given)
+    run_conversions(
+        convert,
+        wanted=is_image,
+        wanted_name="images",
+        ending_for=lambda _: ".pca",
+        should_shrink=True,
+        **given,
+    )

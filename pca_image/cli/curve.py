@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from pca_image.analysis.codec_names import LABELS, SWEEP, TEXTBOOK, codec_named, label_of
 from pca_image.cli import FAILED, options, print_error
 from pca_image.codec.options import Options
-from pca_image.errors import FormatError
+from pca_image.errors import FormatError, OptionError
 from pca_image.files.messages import error_line, printable
 
 if TYPE_CHECKING:
@@ -34,10 +35,18 @@ def _patches(_: click.Context, __: click.Parameter, text: str) -> tuple[str, ...
     return tuple(str(Options(patch=patch).patch) for patch in _items([text]))
 
 
-def _components(
-    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
-) -> tuple[int, ...]:
-    return tuple(click.IntRange(min=1)(item, parameter, context) for item in _items(texts))
+def _components(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[int, ...]:
+    if wrong := [item for item in _items(texts) if not item.isdecimal() or int(item) < 1]:
+        raise click.BadParameter(f"give whole numbers from 1 up, like 1,2,4,8, not {wrong[0]!r}.")
+    return tuple(map(int, _items(texts)))
+
+
+def _refuse_sweep_options(has_images: bool) -> None:
+    """For a run that measures no sweep, where they would change nothing."""
+    source_of = click.get_current_context().get_parameter_source
+    if any(source_of(name) != ParameterSource.DEFAULT for name in ("components", "patches")):
+        way_out = "add textbook to --codecs, without --no-sweep" if has_images else "name an image to measure"
+        raise OptionError(f"-k and --patches set a sweep that this run does not measure; {way_out}")
 
 
 @click.command("curve", short_help="Measure and plot rate-distortion curves.")
@@ -71,6 +80,7 @@ def _components(
 )
 @click.option(
     "--patches",
+    "--patch",
     default="4,8,16",
     show_default=True,
     callback=_patches,
@@ -114,6 +124,7 @@ def command(
     \b
     Examples:
       pca-image curve photo.png -o curves
+      pca-image curve photo.png -o against-k --codecs textbook --patches 8 -k 1,2,4,8,16
       pca-image curve photos -o curves --codecs adaptive,jpeg,avif --anchor avif --ssim
       pca-image curve curves/points.csv -o again --overlay vtm.json
     """
@@ -139,6 +150,8 @@ def command(
     methods = {codec: method_of(codec, settings) for codec in to_measure}
     if sweep and TEXTBOOK in to_measure:
         to_measure.append(SWEEP)
+    else:
+        _refuse_sweep_options(bool(found.files))
     results.keep_names_apart(to_measure)
     if anchor is not None:
         anchor = outputs.named_anchor(anchor, results.codecs().union(to_measure))

@@ -52,7 +52,9 @@ def command(k: int | None, format: str | None, max_pixels: int, **given: Any) ->
         return f"{'' if folder else DECODED}.{format or _default_extension(source, max_pixels)}"
 
     convert = partial(decompress_job, format=format, k=k, max_pixels=max_pixels)
-    run_conversions(convert, wanted=is_pca, ending_for=ending_for, should_shrink=False, **given)
+    run_conversions(
+        convert, wanted=is_pca, wanted_name=".pca files", ending_for=ending_for, should_shrink=False, **given
+    )
 
 
 def _default_extension(source: Path | bytes, max_pixels: int) -> str:

@@ -23,6 +23,7 @@ from pca_image.files.plan import make_plan
 class _Tally:
     skipped: list[Path]
     failed: list[str] = field(default_factory=list)
+    hints: set[str] = field(default_factory=set)
     existing: int = 0
     done: int = 0
     bytes_before: int = 0
@@ -35,6 +36,7 @@ class _Tally:
         lines = [", ".join(counts)]
         lines += [f"skipped: {path}{os.sep * os.path.isdir(path)}" for path in self.skipped]
         lines += [f"failed: {name}" for name in self.failed]
+        lines += [f"note: {hint}" for hint in sorted(self.hints)]
         return "\n  ".join(map(printable, lines))
 
 
@@ -42,6 +44,7 @@ def run_conversions(
     convert: Callable[..., Converted],
     *,
     wanted: Callable[[Path], bool],
+    wanted_name: str,
     ending_for: Callable[[Path | bytes], str],
     should_shrink: bool,
     inputs: tuple[str, ...],
@@ -56,9 +59,13 @@ def run_conversions(
 ) -> None:
     if force and skip_existing:
         raise OptionError("-f and --skip-existing exclude each other; give one of them")
-    plan = make_plan(inputs, output, recursive=recursive, wanted=wanted, ending_for=ending_for)
+    plan = make_plan(
+        inputs, output, recursive=recursive, wanted=wanted, wanted_name=wanted_name, ending_for=ending_for
+    )
     to_do = [job for job in plan.jobs if not (skip_existing and job.output and os.path.isfile(job.output))]
     tally = _Tally(plan.skipped, existing=len(plan.jobs) - len(to_do))
+    if not recursive and any(map(os.path.isdir, plan.skipped)):
+        tally.hints.add("-r looks in subfolders too")
     echo = partial(
         click.echo, err=any(job.output is None for job in plan.jobs)
     )  # A pipe carries the file alone.
@@ -73,6 +80,8 @@ def run_conversions(
                         raise outcome
                     print_error(error_line(outcome, job.name))
                     tally.failed.append(job.name)
+                    if isinstance(outcome, FileExistsError) and not force:
+                        tally.hints.add("--skip-existing leaves out the files that are done")
                     continue
                 tally.done += 1
                 tally.bytes_before += outcome.source_bytes

@@ -13,7 +13,7 @@ from pca_image.codec.workers import Progress
 from pca_image.files.messages import about_file
 from pca_image.files.metadata import keep_metadata
 from pca_image.files.metadata_block import pack_tags, unpack_tags
-from pca_image.files.naming import DECODED
+from pca_image.files.naming import DECODED, check_pca_name
 from pca_image.files.output import StrPath, check_output, status_of, write_atomically
 from pca_image.files.output_formats import chosen_extension, default_extension, output_format
 from pca_image.files.picture import Picture
@@ -35,8 +35,16 @@ def compress(
     progress: Progress | None = None,
     **options: Any,
 ) -> Report:
-    """Writes an image file as a `.pca` file, by default beside it. `options` are those of `encode`."""
+    """Writes an image file as a `.pca` file, by default beside it.
+
+    `options` are quality, psnr, size and the others that `help(pca_image)` lists. `metadata` is
+    "safe", "all" or "none". An existing output needs `force`. The report is a dict whose keys are
+    attributes too, like `compression_ratio`, `psnr_db` and `retained_variance`.
+    """
+    _require_path(source, "for an array, use pca_image.encode")
     checked = Options(**options)
+    if output:
+        check_pca_name(output, source)
     return _convert_file(
         source,
         output or _beside(source, ".pca"),
@@ -65,6 +73,7 @@ def decompress(
     progress: Progress | None = None,
 ) -> Report:
     """Writes the image in the `.pca` file `source` as `format`, or as the extension of `output` says."""
+    _require_path(source, "for bytes, use pca_image.decode")
     format = chosen_extension(format, output)
     if output is None:
         output = _beside(source, f"{DECODED}.{format or extension_for(source, max_pixels)}")
@@ -74,6 +83,11 @@ def decompress(
         force,
         lambda: decompressed(source, format, k=k, max_pixels=max_pixels, threads=threads, progress=progress),
     )
+
+
+def _require_path(source: object, advice: str) -> None:
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"expected a file's path, not {type(source).__name__}; {advice}")
 
 
 def _beside(source: StrPath, ending: str) -> Path:

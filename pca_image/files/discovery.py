@@ -19,15 +19,20 @@ class Found:
 
 
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES or identify(_start_of(path)) is not None
+    return _own_suffix(path) in IMAGE_SUFFIXES or identify(_start_of(path)) is not None
 
 
 def is_pca(path: Path) -> bool:
-    if path.suffix.lower() == ".pca":
+    if _own_suffix(path) == ".pca":
         return True
     from pca_image.codec.container import MAGIC
 
     return _start_of(path).startswith(MAGIC)
+
+
+def _own_suffix(path: Path) -> str:
+    """On cards and shared disks, macOS keeps the attributes of photo.jpg in ._photo.jpg."""
+    return "" if path.name.startswith("._") else path.suffix.lower()
 
 
 def _start_of(path: Path) -> bytes:

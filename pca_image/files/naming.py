@@ -7,7 +7,28 @@ from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
 
+from pca_image.errors import OptionError
+from pca_image.files.output import StrPath, identity
+from pca_image.files.signatures import IMAGE_SUFFIXES
+
 DECODED = ".decoded"  # Keeps photo.pca's image from taking the name of the original beside it.
+
+
+def check_pca_name(output: StrPath, source: StrPath) -> None:
+    """No viewer could open a `.pca` under an image's name, and with -f it would replace a photograph."""
+    is_source = os.path.exists(source) and identity(output) == identity(source)  # That has its own error.
+    if Path(output).suffix.lower() in IMAGE_SUFFIXES and not is_source:
+        raise OptionError(
+            f"{output}: compress writes only .pca files; name it {Path(output).with_suffix('.pca')}, "
+            "and decompress that to get an image"
+        )
+
+
+def check_folder_name(folder: Path) -> None:
+    """Refuses a file, or a name that was meant for one, where a folder is needed."""
+    named_as_file = folder.suffix.lower() in {*IMAGE_SUFFIXES, ".pca", ".svg", ".pdf", ".csv"}
+    if not folder.is_dir() and (named_as_file or os.path.lexists(folder)):
+        raise OptionError(f"there are several outputs, so -o must name a folder, not the file {folder}")
 
 
 def output_paths(places: dict[Path, Path], endings: dict[Path, str], folder: Path | None) -> dict[Path, Path]:

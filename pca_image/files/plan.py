@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pca_image.errors import OptionError
 from pca_image.files.discovery import find_files
-from pca_image.files.naming import output_paths
+from pca_image.files.naming import check_folder_name, output_paths
 from pca_image.files.output import refuse_terminal
 
 PIPE = "-"
@@ -49,6 +49,7 @@ def make_plan(
     *,
     recursive: bool,
     wanted: Callable[[Path], bool],
+    wanted_name: str,
     ending_for: Callable[[Path | bytes], str],
 ) -> Plan:
     """`wanted` picks the files in folders; `ending_for` gives the end of an output's name, like ".pca"."""
@@ -59,16 +60,24 @@ def make_plan(
         return Plan([_single_job(inputs[0], output, folder, ending_for)])
     if PIPE in (*inputs, output):
         raise OptionError("a pipe carries one image; give one input file with -, or a folder after -o")
-    if folder and not folder.is_dir() and (folder.exists() or folder.suffix.lower() in (".pca", ".png")):
-        raise OptionError(f"with several inputs, -o must name a folder, not the file {folder}")
+    if folder:
+        check_folder_name(folder)
+    elif _ends_in_an_output(inputs, wanted):
+        raise OptionError(f"{inputs[-1]}: no such file or directory; if it is the output, put -o before it")
     found = find_files(inputs, recursive=recursive, wanted=wanted, output_folder=folder)
     if not found.files and not found.failures:
         hint = "" if recursive else "; -r looks in subfolders too"
-        raise FileNotFoundError(errno.ENOENT, f"holds nothing to convert{hint}", ", ".join(inputs))
+        raise FileNotFoundError(errno.ENOENT, f"holds no {wanted_name}{hint}", ", ".join(inputs))
     outputs = output_paths(found.files, {path: ending_for(path) for path in found.files}, folder)
     return Plan(
         [Job(str(path), path, outputs[path]) for path in found.files], True, found.skipped, found.failures
     )
+
+
+def _ends_in_an_output(inputs: Sequence[str], wanted: Callable[[Path], bool]) -> bool:
+    """Whether it reads like `cp photos archive`. Going on would put a file beside every original."""
+    *sources, last = inputs
+    return all(map(os.path.exists, sources)) and not os.path.lexists(last) and not wanted(Path(last))
 
 
 def _single_job(

@@ -131,3 +131,12 @@ def test_published_curves_are_read(content):
 def test_a_damaged_curve_names_its_fault(text, cause):
     with pytest.raises(FormatError, match=cause):
         curves_from_json(text.encode(), "file")
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+def test_a_no_break_space_makes_no_second_image_or_curve(space):
+    assert points_from_csv(f"{HEADER}\n{ROW.replace(' ', space)}".encode()) == [POINT]
+    path = Path(POINT.image.replace(" ", space))
+    assert image_names({path: path}) == {path: POINT.image}
+    overlay = json.dumps({f"My{space}codec": {"bpp": [1], "psnr": [30]}}).encode()
+    assert curves_from_json(overlay, "")[0].codec == "My codec"

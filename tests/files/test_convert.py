@@ -41,7 +41,7 @@ def test_there_and_back(source):
 def test_encode_picture_gives_the_files_bytes(source):
     pca_image.compress(source, k=4)
     assert source.with_suffix(".pca").read_bytes() == encode_picture(read_image(source), Options(k=4))
-    assert read_any(source.with_suffix(".pca")).tags == read_any(source).tags
+    assert read_any(source.with_suffix(".pca")).tags == read_any(source, metadata="safe").tags
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.jpg", {}), ("a.png", {"k": 1})])
@@ -79,3 +79,15 @@ def test_outputs_are_guarded(source):
         pca_image.compress(source)
     with pytest.raises(FileExistsError, match="is an input"):
         pca_image.compress(source, source, force=True)
+
+
+def test_data_in_place_of_a_path_points_to_the_array_functions():
+    with pytest.raises(TypeError, match=r"pca_image\.encode"):
+        pca_image.compress(photo())
+    with pytest.raises(TypeError, match=r"pca_image\.decode"):
+        pca_image.decompress(pca_image.encode(photo()))
+
+
+def test_a_pca_is_not_written_under_an_images_name(source):
+    with pytest.raises(pca_image.OptionError, match=r"small\.pca"):
+        pca_image.compress(source, source.with_name("small.jpg"))
