@@ -10,6 +10,7 @@ SAMPLES_PER_PIXEL = 4  # An RGBA image may use the whole pixel limit; more bands
 
 def check_size(width: int, height: int, channels: int = 1, max_pixels: int = MAX_PIXELS) -> None:
     """Refuses an image that is empty or past the limit. Call it before allocating the pixels."""
+    max_pixels = int(max_pixels)  # One of numpy's narrow types would overflow below.
     if min(width, height, channels) < 1:
         raise FormatError(f"the image is empty ({width} x {height}, {channels} bands)")
     if channels > MAX_BANDS:

@@ -146,6 +146,8 @@ def _one_where_zero(values: np.ndarray) -> np.ndarray:
 
 
 def _as_matrix(values: ArrayLike, columns: int | None = None) -> np.ndarray:
+    if np.ma.is_masked(values):
+        raise ValueError("the samples have masked values; drop or fill them first")
     matrix = np.asarray(values, dtype=np.float64)
     if matrix.ndim != 2 or matrix.size == 0:
         raise ValueError(f"expected a 2-D array with a sample in each row, not shape {matrix.shape}")

@@ -95,6 +95,7 @@ def test_constant_and_rank_deficient_data_come_back(solver, data):
         (lambda: PCA(solver="qr"), "'eigh' or 'svd'"),
         (lambda: PCA().fit([1, 2, 3]), "2-D array"),
         (lambda: PCA().fit([[1, np.nan]]), "NaN"),
+        (lambda: PCA().fit(np.ma.masked_equal([[1, 2], [3, 0]], 0)), "masked"),
         (lambda: PCA().fit(correlated(20, 4)).transform(np.ones((2, 3))), "expected 4 columns"),
     ],
 )

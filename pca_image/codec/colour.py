@@ -39,7 +39,7 @@ def fit_colour(pixels: np.ndarray) -> bytes:
         tail = axis[index + 1 :] / (axis[index] + np.copysign(1, axis[index]))
         stored.append(np.rint(tail * unit).astype(number))
         _reflect(axes[:, index:].T, stored[-1] / unit)
-    return b"\1" + b"".join(mirror.tobytes() for mirror in stored)
+    return b"".join(mirror.tobytes() for mirror in stored)
 
 
 def colour_axes(data: bytes, bands: int) -> np.ndarray:
@@ -47,8 +47,8 @@ def colour_axes(data: bytes, bands: int) -> np.ndarray:
     if not data:
         return np.eye(bands, dtype=np.float32)
     number, unit = _number_type(bands)
-    require((len(data) - 1) % number.itemsize == 0, "its colour axes are cut short")
-    numbers, axes = np.frombuffer(data, number, offset=1) / unit, cosines(bands).copy()
+    require(len(data) % number.itemsize == 0, "its colour axes are cut short")
+    numbers, axes = np.frombuffer(data, number) / unit, cosines(bands).copy()
     for index in range(bands - 1):
         tail, numbers = np.split(numbers, [bands - 1 - index])
         if len(tail):
@@ -56,6 +56,7 @@ def colour_axes(data: bytes, bands: int) -> np.ndarray:
             _reflect(axes[index:], tail)
             axes[index] *= -1  # Undoes the mirror's flip, so that the first channel rises with brightness.
     require(not len(numbers), "it has too many colour axes")
+    require(not len(numbers), "its colour axes are too long")
     return axes.astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 """Bytes to pixels."""
 
 import math
+import os
 from functools import cached_property
 from numbers import Integral
 
@@ -38,6 +39,8 @@ def decode(
     """
     if k is not None and not (isinstance(k, Integral) and k >= 1):
         raise OptionError(f"k must be a whole number from 1 up, not {k!r}")
+    if isinstance(data, str | os.PathLike):
+        raise TypeError("expected the bytes of a .pca file; for a path, use pca_image.decompress")
     file = StoredImage(data, max_pixels)
     workers = Workers(threads, progress)
     canvas = Canvas(file.header, file.axes, file.model, workers)

@@ -39,8 +39,8 @@ def encode(
 ) -> bytes:
     """Compresses an array (H, W) or (H, W, bands) to the bytes of a `.pca` file.
 
-    The keywords are the fields of `Options`: quality, psnr, size, ratio, effort, tune, k, variance,
-    patch, color, solver and fit. With `alpha`, the last band is opacity, and comes back exactly.
+    `options` are quality, psnr, size and the others that `help(pca_image)` lists. With `alpha`, the
+    last band is opacity, and comes back exactly.
     """
     return encode_image(pixels, Options(**options), alpha=alpha, max_pixels=max_pixels, threads=threads)
 

@@ -56,7 +56,7 @@ def checked(pixels: np.ndarray, alpha: bool, max_pixels: int) -> np.ndarray:
     bands = math.prod(pixels.shape[2:])
     if bands > MAX_BANDS:
         raise FormatError(f"the array has {bands} bands, and the limit is {MAX_BANDS}; {BANDS_LAST}")
-    check_size(pixels.shape[1], pixels.shape[0], bands, np.asarray(max_pixels).item())
+    check_size(pixels.shape[1], pixels.shape[0], bands, max_pixels)
     if alpha and bands < 2:
         raise FormatError("an image with alpha needs at least two bands")
     if pixels.dtype.kind == "f":

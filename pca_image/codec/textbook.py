@@ -16,6 +16,7 @@ from pca_image.codec.entropy.vectors import code_vectors, code_vectors_quickly
 from pca_image.codec.patches import Shape, frequencies, from_vectors, grid_of
 
 MOST_COMPONENTS = 4096
+LEAST_REMAINDER = 0.01  # Of a stored vector, outside the span of those before it.
 MOST_BASIS_ENTRIES = 1 << 26  # Over all channels.
 
 
@@ -37,8 +38,8 @@ class StoredBasis:
     def components(self) -> np.ndarray:
         """(k, pixels). Rounding bends the stored vectors, so both sides make them orthonormal again."""
         columns, triangle = np.linalg.qr(self.vector_numbers.T.astype(np.float64))
-        signs = np.where(np.diag(triangle) < 0, -1, 1)
-        return from_spectra((columns * signs).T, self.shape).astype(np.float32)
+        require((np.abs(np.diag(triangle)) > LEAST_REMAINDER).all(), "its basis vectors are not independent")
+        return from_spectra((columns * np.sign(np.diag(triangle))).T, self.shape).astype(np.float32)
 
 
 def to_spectra(vectors: np.ndarray, shape: Shape) -> np.ndarray:

@@ -19,7 +19,7 @@ from pca_image.pca import principal_axes
 
 GRID = 32  # The spectrum is stored at this many frequencies a side, less the half that mirrors the rest,
 FINE = 128  # and drawn at this many.
-HIGHEST_LEVEL = 24
+HIGHEST_LEVEL = 16  # Any higher, and rounding could sway the weakest eigenvectors.
 STORED_SHAPE = GRID // 2 + 1, GRID
 
 
@@ -33,7 +33,7 @@ class SpectrumFit:
         covariance = _patch_covariance(self.levels, self.shape)
         count = len(covariance)
         # Equal eigenvalues would leave their eigenvectors to chance, and to the machine. This parts them.
-        covariance[np.diag_indices(count)] += 0.5 * np.cos(np.arange(count) * (np.pi / 2 / count))
+        covariance[np.diag_indices(count)] += 0.5 * (1 - np.arange(count) / count)
         # A patch and its half turn have one covariance, so even and odd cosine functions never mix.
         odd = np.add(*frequencies(self.shape))[1:] % 2 == 1
         variances, matrix = np.empty(count), np.zeros((count, count))

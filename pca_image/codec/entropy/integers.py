@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pca_image.codec.container import require
 from pca_image.codec.entropy.coder import Coder, Known, Prediction, code_lengths
 from pca_image.codec.entropy.network import power_scale
 
@@ -12,6 +13,7 @@ TOKENS = len(TOKEN_BITS)
 ESCAPE = TOKENS - 1
 FIRST_WIDE_TOKEN = int(np.argmax(TOKEN_BITS > 0))
 LONGEST_ESCAPE_BITS = 30
+LARGEST_GRID_VALUE = 1 << 32  # So that nothing computed from one overflows 64 bits.
 _TOKEN_OF = np.repeat(np.arange(TOKENS, dtype=np.int32), 1 << TOKEN_BITS)
 
 # For lists that no network knows: geometric odds, from steep to flat, of which the writer names one.
@@ -101,7 +103,9 @@ def code_smooth_grid(coder: Coder, shape: tuple[int, int], values: Known) -> np.
     coded = [code_signed_list(coder, count, part) for count, part in zip(counts, parts, strict=True)]
     grid = np.concatenate(coded).reshape(shape)
     grid[:, :summed_columns] = grid[:, :summed_columns].cumsum(axis=0)
-    return grid.cumsum(axis=1)
+    grid = grid.cumsum(axis=1)
+    require(np.abs(grid).max() <= LARGEST_GRID_VALUE, "a number in it is out of range")
+    return grid
 
 
 def _code_bits(coder: Coder, bits: np.ndarray, values: Known) -> np.ndarray:

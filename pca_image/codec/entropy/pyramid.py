@@ -37,7 +37,7 @@ def code_pyramid(coder: Coder, busy: np.ndarray, values: Known, level: int = 0) 
         own_busy[..., :-2] + own_busy[..., 2:],
         (near_busy[:, 0 : rows - 1 : 2] + near_busy[:, 2::2])[..., 1:-1],
     ]
-    scaled = log_scale(np.minimum(sizes, LARGEST_SIZE) + 1)
+    scaled = log_scale(np.minimum(np.array(sizes), LARGEST_SIZE) + 1)
     of_first = np.broadcast_to(scaled[[0, 4], :1], (2, *side.shape))
     constants = np.broadcast_arrays(
         16 * (np.arange(channels) > 0)[:, None, None], 4 * level, 4 * np.abs(fraction)

@@ -24,7 +24,8 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     images = pillow_heif.open_heif(stream, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     image = images[request.frame_among(len(images), "images")]
     request.check_size(*image.size)
-    pixels = stretch(np.asarray(image), 2 ** image.info["bit_depth"] - 1)
+    # A copy: older releases of pillow-heif free the samples under a view.
+    pixels = stretch(np.array(image), 2 ** image.info["bit_depth"] - 1)
     tags = without_orientation(tags_of(image.info))  # libheif has turned the pixels already.
     if code_points := image.info.get("nclx_profile"):
         tags = with_code_points(tags, code_points["color_primaries"], code_points["transfer_characteristics"])
