@@ -71,7 +71,7 @@ def test_the_frozen_files_use_every_tool():
     assert {key.shape for key in keys} == set(SHAPES)
     assert {(key.choice > 0) + (key.choice >= FIRST_LOCAL) for key in keys} == {0, 1, 2}
     assert len(rotations) < len(fits)
-    assert all(any(getattr(fit, part) for fit in rotations) for part in ("rounds", "profile", "start_choice"))
+    assert any(fit.rounds and fit.profile for fit in rotations) and any(fit.start_choice for fit in rotations)
     assert any(tile.slopes.any() for tile in tiles) and any(tile.patches.steps.vary for tile in tiles)
     assert any(file.sections[container.OUTLIERS] for file in files)
 
