@@ -27,7 +27,7 @@ VARIANTS = {
     "no side of 4": ({"shapes": [shape for shape in SHAPES if min(shape) > 4]}, {}),
     "no built-in directional bases": ({"directional": []}, {}),
     "no fitted bases": ({}, {"fit": False}),
-    "no rounding by real odds": ({"rounding": Rounding(by_odds=False)}, {}),
+    "no top k for each patch": ({"rounding": Rounding(price=1e-9)}, {}),
     "no restoration": ({"restoration": 0}, {}),
     **{f"effort {effort}": ({}, {"effort": effort}) for effort in (1, 3, 7, 9)},
 }

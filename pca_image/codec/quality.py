@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_QUALITIES, _STEPS = (1, 75, 100), (320, 17.5, 2)
+_QUALITIES, _STEPS = (1, 75, 100), (320, 18.5, 2)
 
 
 def step_of(quality: float) -> float:

@@ -24,10 +24,8 @@ def refit(folder: Path, patience: float, output: Path) -> None:
     count = max(int(EXAMPLES * min(patience, 1)), len(coding.ADAPTIVE))
     with one_blas_thread():
         arrays = bases.fit_bases(coding.first_channels(varied(pictures, count // 2, seed=0)))
-        # The encoder rounds by the odds, so a rough first fit is needed to see what it will really write.
-        for seed, share in (1, 0.15), (2, 1):
-            examples = coding.record_symbols(varied(pictures, int(count * share) + 1, seed), Model(arrays))
-            arrays |= odds.fit_networks(examples, patience * share)
+        examples = coding.record_symbols(varied(pictures, count, seed=2), Model(arrays))
+        arrays |= odds.fit_networks(examples, patience)
         decoded = coding.decode_unrestored(varied(pictures, count // 2, seed=3), Model(arrays))
         basis = arrays["restoration basis"] = restoration.fit_basis(decoded)
         for stage in (stage for stages in LEVELS.values() for stage in stages):

@@ -40,8 +40,6 @@ class Recorder(Writer):
     def predict(self, name: str, features: np.ndarray, shared: network.Shared | None = None) -> Prediction:
         if shared:
             features = np.hstack([shared.features[shared.row], features])
-        if name in self.networks:
-            return super().predict(name, features)
         guess = 0.5 ** np.arange(NETWORKS[name][1], dtype=np.float32)
         return Prediction(np.tile(guess, (len(features), 1)), name, features)
 

@@ -22,7 +22,7 @@ from pca_image.codec.adaptive.slopes import code_slopes
 from pca_image.codec.adaptive.spectrum import SpectrumFit
 from pca_image.codec.adaptive.steps import Steps, code_steps
 from pca_image.codec.entropy.coder import Coder, Known
-from pca_image.codec.entropy.coefficients import PatchSet, Source, code_coefficients, rank_order_hints
+from pca_image.codec.entropy.coefficients import PatchSet, code_coefficients, rank_order_hints
 from pca_image.codec.entropy.network import feature_rows, log_scale
 from pca_image.codec.model import Model
 
@@ -86,7 +86,7 @@ class Draft(Protocol):
     fits: Fits
     choices: np.ndarray  # (blocks, NODES)
 
-    def coefficients(self, patches: Patches) -> Source: ...
+    def coefficients(self, patches: Patches) -> np.ndarray: ...
 
 
 def code_tile(coder: Coder, grid: Grid, model: Model, draft: Draft | None) -> Tile:

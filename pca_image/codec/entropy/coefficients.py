@@ -8,7 +8,7 @@ components of its own patch and the state of the patches around it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -79,20 +79,6 @@ class PatchSet:
     limit: np.ndarray  # (n,) ranks from this one on are not coded
 
 
-class Source(Protocol):
-    """The writer's coefficients. It may round them only once it sees their odds."""
-
-    @property
-    def counts(self) -> np.ndarray:
-        """(n,) the rank of each patch's last coefficient that is not zero, or 0."""
-
-    @property
-    def values(self) -> np.ndarray:
-        """The flat coefficients, for their signs."""
-
-    def magnitudes(self, index: np.ndarray, odds: np.ndarray) -> np.ndarray: ...
-
-
 @cache
 def band_edges() -> np.ndarray:
     """(passes + 1, 26): the rank at which each pass starts, by 2 log2(patch size) + follower."""
@@ -104,8 +90,8 @@ def band_edges() -> np.ndarray:
     return np.maximum(np.hstack([both >> 12 - size_bits for size_bits in range(13)]), 1)
 
 
-def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) -> np.ndarray:
-    """Returns the flat whole-number coefficients as float32, with 0 at each patch's rank 0."""
+def code_coefficients(coder: Coder, patches: PatchSet, wanted: Known) -> np.ndarray:
+    """Codes flat whole-number coefficients, as float32, with 0 at each patch's rank 0."""
     places, component_features = (np.concatenate(part) for part in zip(*patches.scans, strict=True))
     scan_sizes = np.array([len(scan.places) for scan in patches.scans])
     sizes = scan_sizes[patches.scan]
@@ -116,6 +102,7 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
 
     sheet = np.zeros(patches.sheet_size + 2 * _SHEET_MARGIN, np.int8)
     state = np.zeros((len(sizes), STATE), np.float32)
+    counts: Known = None if wanted is None else last_ranks(wanted, sizes)
     coded = []
     going = patches.limit > 1
     for starts, ends in zip(band_edges()[:-1], band_edges()[1:], strict=True):
@@ -127,7 +114,7 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
 
         # A patch ends on a coefficient that is not zero, so it is not asked after an empty band.
         asked = np.flatnonzero(state[:, -1].take(live) == 0)
-        more = None if source is None else source.counts.take(live.take(asked)) >= start.take(asked)
+        more = None if wanted is None else counts.take(live.take(asked)) >= start.take(asked)
         more = coder.choice("more", features.take(asked, axis=1).T, more)
         ended = live.take(asked[more == 0])
         going[ended], state[ended] = False, _ENDED
@@ -149,22 +136,23 @@ def code_coefficients(coder: Coder, patches: PatchSet, source: Source | None) ->
         own = np.empty((4 + len(_NEARBY), len(owner)), np.float32)
         own[:4], own[4:] = component_features.take(component, axis=0).T, sheet.take(place + _NEARBY_OFFSETS)
         prediction = coder.predict("token", own.T, Shared(features.T, rows.take(owner)))
-        magnitudes: Known = None if source is None else source.magnitudes(index, prediction.odds)
-        tokens = coder.symbols(prediction, None if source is None else tokens_of(magnitudes))
+        tokens = coder.symbols(prediction, None if wanted is None else tokens_of(_magnitudes(wanted, index)))
 
         sheet[place] = 7 * tokens + 7  # 0 stays free to mean "not coded yet".
         state[live] = _next_state(state.take(live, axis=0), tokens, own[:2], firsts, widths)
         kept = np.flatnonzero(tokens != 0)
-        coded.append(
-            (index.take(kept), tokens.take(kept), (tokens if source is None else magnitudes).take(kept))
-        )
+        coded.append((index.take(kept), tokens.take(kept)))
 
     values = np.zeros(sizes.sum(), np.float32)
     if coded:
-        index, tokens, magnitudes = (np.concatenate(part) for part in zip(*coded, strict=True))
-        magnitudes = code_remainders(coder, tokens, None if source is None else magnitudes)
-        values[index] = code_signs(coder, magnitudes, None if source is None else source.values.take(index))
+        index, tokens = (np.concatenate(part) for part in zip(*coded, strict=True))
+        magnitudes = code_remainders(coder, tokens, None if wanted is None else _magnitudes(wanted, index))
+        values[index] = code_signs(coder, magnitudes, None if wanted is None else wanted.take(index))
     return values
+
+
+def _magnitudes(values: np.ndarray, index: np.ndarray) -> np.ndarray:
+    return np.abs(values.take(index)).astype(np.int64)
 
 
 def _patch_features(patches: PatchSet, state: np.ndarray, live: np.ndarray, start: np.ndarray) -> np.ndarray:

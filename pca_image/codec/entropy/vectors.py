@@ -1,6 +1,5 @@
 """Codes a regular grid of coefficient vectors, as textbook PCA makes them."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -11,7 +10,6 @@ from pca_image.codec.entropy.coefficients import (
     PatchSet,
     Scan,
     code_coefficients,
-    last_ranks,
     rank_order_hints,
     scan_of,
 )
@@ -21,17 +19,6 @@ from pca_image.codec.patches import Shape
 
 LEVELS = 24
 _RING = np.array([(-1, 0), (-1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (0, 1), (1, 1)])
-
-
-@dataclass(frozen=True)
-class Exact:
-    """Coefficients that are whole numbers already."""
-
-    values: np.ndarray
-    counts: np.ndarray
-
-    def magnitudes(self, index: np.ndarray, odds: np.ndarray) -> np.ndarray:
-        return np.abs(self.values.take(index)).astype(np.int64)
 
 
 def square_side(components: int) -> int:
@@ -64,13 +51,13 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
         hints=hints.take(channel, axis=0),
         limit=np.repeat(counts, patches),
     )
-    source = None
+    wanted = None
     if vectors:
         flat = np.zeros((len(counts), patches, side * side), np.float32)
         for padded, values in zip(flat, vectors, strict=True):
             padded[:, 1 : values.shape[1]] = values[:, 1:]
-        source = Exact(flat.ravel(), last_ranks(flat.ravel(), np.full(len(channel), side * side)))
-    coded = code_coefficients(coder, patch_set, source).reshape(len(counts), patches, -1)
+        wanted = flat.ravel()
+    coded = code_coefficients(coder, patch_set, wanted).reshape(len(counts), patches, -1)
     if used := [index for index, count in enumerate(counts) if count]:
         busy = np.minimum(np.abs(coded[used]), 64).sum(axis=2).astype(np.int64).reshape(-1, *grid)
         first = vectors and np.array([vectors[index][:, 0] for index in used], np.int64).reshape(busy.shape)

@@ -17,7 +17,7 @@ from pca_image.codec.search import tree
 from pca_image.codec.search.candidates import Candidates
 from pca_image.codec.search.effort import EFFORTS
 from pca_image.codec.search.fitting import fit_bases
-from pca_image.codec.search.rounding import GRAINY, Rounder, Rounding
+from pca_image.codec.search.rounding import GRAINY, Rounding, quantise
 from pca_image.codec.search.slopes import fit_slopes, no_slopes
 
 
@@ -55,6 +55,6 @@ class PlannedTile:
         self._blocks = plan.grid.to_blocks(planes)
         self.wanted = Wanted(plan.cuts, tree.node_means(self._blocks))
 
-    def coefficients(self, patches: Patches) -> Rounder:
+    def coefficients(self, patches: Patches) -> np.ndarray:
         self.unrounded = project(self._blocks, patches)
-        return Rounder(self.unrounded, patches.starts, self._rounding)
+        return quantise(self.unrounded, patches.starts, self._rounding)

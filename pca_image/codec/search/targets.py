@@ -15,7 +15,7 @@ from pca_image.errors import TargetError
 
 PSNR_TOLERANCE_DB = 0.1
 SIZE_TOLERANCE = 0.02
-MOST_ATTEMPTS = 24
+SECANT_ATTEMPTS, MOST_ATTEMPTS = 5, 24
 STALE_OCTAVES = 0.45  # An analysis serves steps this near to its own.
 NARROWEST_OCTAVES = 0.0005
 
@@ -120,7 +120,8 @@ def meet(goal: Goal, attempt: Callable[[float, bool], Attempt], finest: float, c
         if gaps := [gap for gap in gaps if gap > 0]:
             if min(gaps) < NARROWEST_OCTAVES:
                 break
-            move = move if 0.05 * min(gaps) < move < 0.95 * min(gaps) else min(gaps) / 2
+            # Secants can crawl where the score jumps, so after a few of them the gap is halved.
+            move = move if count < SECANT_ATTEMPTS and move < min(gaps) else min(gaps) / 2
         octave += towards * max(move, NARROWEST_OCTAVES / 2)
     assert best is not None
     return best[1]

@@ -11,7 +11,7 @@ from pca_image.codec.model import Model
 from pca_image.codec.options import Options
 from pca_image.codec.patches import Shape, grid_of, to_vectors
 from pca_image.codec.search.image import Image
-from pca_image.codec.search.rounding import DEAD_ZONE_ROUNDING, choose_top_k
+from pca_image.codec.search.rounding import quantise
 from pca_image.codec.textbook import MOST_BASIS_ENTRIES, MOST_COMPONENTS, StoredBasis
 from pca_image.codec.tiles import MOST_TILE_SAMPLES, Window, size_of, windows
 from pca_image.codec.workers import Workers
@@ -162,13 +162,11 @@ class TextbookEncoder:
         return centred, [vectors @ basis.components.T for vectors, basis in zip(centred, bases, strict=True)]
 
     def _round(self, scores: np.ndarray) -> np.ndarray:
-        whole = np.rint(scores)
-        if not self.sets_own_step and scores.shape[1] > 1:
-            first, scores[:, 0] = whole[:, 0], 0
-            top_k = choose_top_k(scores.ravel(), np.arange(0, scores.size + 1, scores.shape[1]))
-            whole = np.trunc(scores + np.copysign(np.float32(DEAD_ZONE_ROUNDING), scores))
-            whole *= np.arange(scores.shape[1]) <= top_k[:, None]
-            whole[:, 0] = first
+        if self.sets_own_step or scores.shape[1] <= 1:
+            return np.rint(scores)
+        first, scores[:, 0] = np.rint(scores[:, 0]), 0  # It is coded apart, like a patch's mean.
+        whole = quantise(scores.ravel(), np.arange(0, scores.size + 1, scores.shape[1])).reshape(scores.shape)
+        whole[:, 0] = first
         return whole
 
     def _squared_error(self, step: float) -> float:
