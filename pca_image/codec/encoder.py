@@ -66,16 +66,15 @@ def encode_image(
         image = Image(pixels, header, options.color)
         colour = container.COLOUR, image.stored_axes
         alphas, outliers = _exact_parts(image, workers)
-        exact = [(container.ALPHA, part) for part in alphas] + [
-            (container.OUTLIERS, part) for part in outliers
-        ]
+        exact = [(container.ALPHA, part) for part in alphas]
+        exact += [(container.OUTLIERS, part) for part in outliers]
         encoder = (TextbookEncoder if options.textbook else AdaptiveEncoder)(image, options, model, workers)
 
-        def attempt(step: float, analyse_afresh: bool = False, paint: bool = measure) -> targets.Attempt:
+        def attempt(step: float, analyse_afresh: bool = False) -> targets.Attempt:
             if analyse_afresh:
                 encoder.forget_analysis()
             final = replace(header, step=float(np.float32(step)))
-            canvas = Canvas(final, image.axes, model, workers) if paint or options.psnr else None
+            canvas = Canvas(final, image.axes, model, workers) if measure or options.psnr else None
             sections, retained = encoder.write(final.step, canvas)
             psnr = 0.0
             if canvas:
@@ -87,9 +86,8 @@ def encode_image(
         finest, budget = _finest_step(header, options), options.budget_bytes(pixels.nbytes)
         habits = targets.habits_of(options)
         if options.psnr:
-            return targets.meet(
-                targets.psnr_goal(image, options.psnr, habits), attempt, finest, COARSEST_STEP
-            )
+            goal = targets.psnr_goal(image, options.psnr, habits)
+            return targets.meet(goal, attempt, finest, COARSEST_STEP)
         if budget is not None:
             goal = targets.size_goal(image, budget, len(container.pack(header, [colour, *exact])), habits)
             return targets.meet(goal, attempt, finest, COARSEST_STEP)

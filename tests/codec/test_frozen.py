@@ -18,7 +18,7 @@ from tests.codec.fuzz import FROZEN
 from tests.codec.pictures import ROOT
 
 FILES = sorted(FROZEN.glob("*.pca"))
-RELEASED_MODELS = {"f3f0": "f3f05009510d99f47eb54f3156e2a4ce4818f219f76b0b1a2aefc02f8f0cda18"}
+RELEASED_MODELS = {"c6ec": "c6ecdedb403a132d3dd22477f277becb9a4e65f80ce2edd8e7499fe6ef53cac7"}
 
 
 def check_pixels(path):
