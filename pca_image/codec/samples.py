@@ -18,7 +18,7 @@ FENCE = 2  # A sample this many spreads outside the bulk does not set the range.
 OUTLIER_RANGES = 32  # One this many ranges away would ring through its patch, and is stored exactly.
 ROWS_OF_SAMPLES = 1 << 21
 # People find missing data by testing for these values, so they are stored exactly at a short distance too.
-NO_DATA_MARKS = (-32768, -32767, -9999, 65535)
+NO_DATA_MARKS = (-32768.0, -32767.0, -9999.0, 65535.0)  # As integers out of range, they crash numpy 2.2.
 MARK_GAP = 0.25  # In ranges. Any nearer, and the value may be a measurement.
 BANDS_LAST = "if its bands come first, move them last with numpy.moveaxis(array, 0, -1)"
 
