@@ -18,6 +18,7 @@ from equal_quality import PSNR, Metric, log_sizes, measure, ours, rgb_images, si
 from PIL import Image
 
 from pca_image.analysis.peers import PEERS, open_pixels, save_pixels
+from pca_image.codec.options import CHOICES
 
 
 def ssimulacra2(original: np.ndarray, decoded: np.ndarray) -> float:
@@ -44,7 +45,7 @@ def main() -> None:
     parser.add_argument("--ssimulacra2", action="store_true", help="in place of PSNR; needs that package")
     arguments = parser.parse_args()
     pairs = (option.split("=") for option in arguments.option)
-    options = {name: value if value.isalpha() else json.loads(value) for name, value in pairs}
+    options = {name: value if name in CHOICES else json.loads(value) for name, value in pairs}
     metric = Metric(ssimulacra2, (60, 70, 80), 70) if arguments.ssimulacra2 else PSNR
     own = ours(**options)
     peers = PEERS | {

@@ -16,7 +16,7 @@ from pca_image.errors import TargetError
 PSNR_TOLERANCE_DB = 0.1
 SIZE_TOLERANCE = 0.02
 SECANT_ATTEMPTS, MOST_ATTEMPTS = 5, 24
-STALE_OCTAVES = 0.45  # An analysis serves steps this near to its own.
+STALE_OCTAVES = 0.6  # An analysis serves steps this near to its own.
 NARROWEST_OCTAVES = 0.0005
 
 
