@@ -82,7 +82,7 @@ def _made_profile(colours: int, chromaticities: tuple[float, ...], gamma: float 
         return imagecodecs.cms_profile(
             "gray" if colours == 1 else "rgb",
             whitepoint=chromaticities[:2],
-            primaries=chromaticities[2:],
+            primaries=None if colours == 1 else chromaticities[2:],
             gamma=gamma,
             transferfunction=None if gamma else np.rint(srgb_curve * 65535).astype(np.uint16),
         )

@@ -133,7 +133,7 @@ def draw_bytes(figure: Figure, lesson: Lesson) -> None:
         starts += percents
     names = [f"Textbook, {file.name}" for file in lesson.textbook] + [lesson.adaptive.name]
     labels = [
-        f"{name}\n{size_text(size)}, of which bases {size_text(split['bases'])}"
+        f"{name}\n{size_text(int(size))}, of which bases {size_text(split['bases'])}"
         for name, size, split in zip(names, sizes, splits, strict=True)
     ]
     axes.set_yticks(range(len(files)), labels, fontsize=14)

@@ -35,7 +35,7 @@ NODES_AT_DEPTH = [slice(*np.searchsorted(DEPTH, [depth, depth + 1])) for depth i
 
 def _halves() -> np.ndarray:
     node_of = {box: node for node, box in enumerate(_BOXES)}
-    table = [
+    table: list = [
         [
             (None, None),
             ((y, x, h // 2, w), (y + h // 2, x, h // 2, w)),
@@ -43,7 +43,7 @@ def _halves() -> np.ndarray:
         ]
         for y, x, h, w in _BOXES
     ]
-    return np.array([[[node_of.get(box, -1) for box in pair] for pair in row] for row in table]).T.copy()  # type: ignore[arg-type]
+    return np.array([[[node_of.get(box, -1) for box in pair] for pair in row] for row in table]).T.copy()
 
 
 HALVES = _halves()  # [first or second half, cut, node]; -1 where that cut is not allowed

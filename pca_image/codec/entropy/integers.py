@@ -83,7 +83,9 @@ def code_grouped(coder: Coder, groups: np.ndarray, values: Known) -> np.ndarray:
     order, sizes = np.argsort(groups, axis=None, kind="stable"), np.bincount(groups.ravel(), minlength=1)
     parts = [None] * len(sizes) if values is None else np.split(values.take(order), np.cumsum(sizes)[:-1])
     coded = np.empty(groups.size, np.int64)
-    coded[order] = np.concatenate([code_signed_list(coder, *part) for part in zip(sizes, parts, strict=True)])
+    coded[order] = np.concatenate(
+        [code_signed_list(coder, *part) for part in zip(sizes.tolist(), parts, strict=True)]
+    )
     return coded.reshape(groups.shape)
 
 

@@ -44,7 +44,7 @@ def code_vectors(coder: Coder, grid: Shape, counts: list[int], vectors: Known) -
         scans=[_square_scan(side)],
         scan=np.zeros(len(channel), int),
         place=(sheet_row * SHEET_WIDTH + sheet_column) * side,
-        sheet_size=(sheet_row[-1] + 1) * side * SHEET_WIDTH,
+        sheet_size=int(sheet_row[-1] + 1) * side * SHEET_WIDTH,
         follower=channel > 0,
         ring=channel * patches + ring_rows * grid[1] + ring_columns,
         guide=row * grid[1] + column,

@@ -9,8 +9,8 @@ from pca_image.codec.search import cost
 FLOOR = 0.03  # A power, in squared steps, far below what is coded.
 SPECTRUM_BITS = 900  # About what a spectrum takes in the file.
 TRIAL_BLOCKS = 16
-_WINDOW = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
-_WINDOW = np.outer(_WINDOW, _WINDOW) / np.vecdot(_WINDOW, _WINDOW)
+_TAPER = np.hanning(BLOCK + 2)[1:-1].astype(np.float32)
+_WINDOW = np.outer(_TAPER, _TAPER) / np.vecdot(_TAPER, _TAPER)
 
 
 def texture_levels(blocks: np.ndarray, least_gain: float) -> np.ndarray | None:

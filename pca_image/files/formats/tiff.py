@@ -121,8 +121,11 @@ def _check_decodable(page: Any) -> None:
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         kind = getattr(page.compression, "name", page.compression)
         raise FormatError(f"TIFF compression {kind} is not supported; save it with LZW or Deflate")
-    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
-    if page.compression != COMPRESSION.NONE and max(ends) > page.parent.filehandle.size:
+    offsets, counts = np.array([*zip(page.dataoffsets, page.databytecounts, strict=False)], float).T
+    needed = counts.sum()
+    if page.compression == COMPRESSION.NONE and not page.is_tiled:  # Some writers overstate the last strip.
+        needed = min(needed, page.size * np.mean(page.bitspersample) // 8)
+    if (page.parent.filehandle.size - offsets).clip(0, counts).sum() < needed:
         raise EOFError("its pixels reach past its end")  # Some decoders would fill the gap with grey.
 
 
