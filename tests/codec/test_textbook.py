@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import pca_image
@@ -63,6 +63,7 @@ def test_the_output_is_mean_plus_coefficients_times_basis():
     st.tuples(st.integers(1, 50), st.integers(1, 50), st.integers(1, 4)),
     st.sampled_from([1, 2, 8, "3x5", "row"]),
 )
+@example("checkerboard", (1, 6, 1), 1)
 def test_all_components_give_50_db_at_any_size(kind, shape, patch):
     pixels = content(kind, shape, seed=3)
     assert psnr(pixels, round_trip(pixels, variance=1.0, patch=patch)[1]) >= 49.75

@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_image.codec import container, textbook
 from pca_image.codec.canvas import Canvas
+from pca_image.codec.colour import mix
 from pca_image.codec.entropy.coder import Writer
 from pca_image.codec.model import Model
 from pca_image.codec.options import Options
@@ -70,8 +71,10 @@ class TextbookEncoder:
         stored = sum(map(len, self._energies)) * (self._patches + math.prod(self._shape))
         step = min(math.sqrt(12 * (allowed - lost) * samples / max(stored, 1)) * 0.97, 64)
         # That holds where rounding errors are spread evenly, which small or plain images need not grant.
+        # Near exactness, rounding to whole samples matters too: it can take every 0.5 to 1.
+        whole = self._image.pixels.dtype == np.uint8 and lost < ERROR_AT_50_DB / 2
         for _ in range(40):
-            if self._squared_error(step) / samples <= allowed:
+            if self._squared_error(step, whole) / samples <= allowed + whole / 12:
                 break
             step *= 0.85
         return step
@@ -169,13 +172,16 @@ class TextbookEncoder:
         whole[:, 0] = first
         return whole
 
-    def _squared_error(self, step: float) -> float:
+    def _squared_error(self, step: float, in_whole_samples: bool) -> float:
         bases = self._stored_bases(step)
 
         def of_tile(window: Window) -> float:
             centred, scores = self._project(window, step, bases)
-            errors = (c - np.rint(s) @ b.components for c, s, b in zip(centred, scores, bases, strict=True))
-            return sum(float(np.square(error).sum()) for error in errors)
+            for errors, part, basis in zip(centred, scores, bases, strict=True):
+                errors -= np.rint(part) @ basis.components
+            if in_whole_samples:
+                centred = np.floor(np.abs(mix(self._image.axes.T * step, centred)) + 0.501) / step
+            return float(np.square(centred).sum())
 
         return sum(self._workers.map_briefly(of_tile, self._windows)) * step**2
 
