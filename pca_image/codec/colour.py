@@ -56,7 +56,6 @@ def colour_axes(data: bytes, bands: int) -> np.ndarray:
             _reflect(axes[index:], tail)
             axes[index] *= -1  # Undoes the mirror's flip, so that the first channel rises with brightness.
     require(not len(numbers), "it has too many colour axes")
-    require(not len(numbers), "its colour axes are too long")
     return axes.astype(np.float32)
 
 

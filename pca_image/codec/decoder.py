@@ -15,6 +15,7 @@ from pca_image.codec.canvas import Canvas
 from pca_image.codec.colour import colour_axes
 from pca_image.codec.container import require
 from pca_image.codec.entropy.coder import Coder, Reader
+from pca_image.codec.entropy.network import Network
 from pca_image.codec.entropy.vectors import square_side
 from pca_image.codec.model import load_model
 from pca_image.codec.patches import grid_of
@@ -94,11 +95,14 @@ class StoredImage:
         return textbook.code_bases(reader, self.header.colour_channels, self.header.patch, None)
 
     def scores(self, index: int) -> list[np.ndarray]:
-        return textbook.code_scores(self._reader(index), self.bases, size_of(self.windows[index]), None)
+        return textbook.code_scores(
+            Reader(*self.stream(index)), self.bases, size_of(self.windows[index]), None
+        )
 
     def tile(self, index: int, reader: Coder | None = None) -> Tile:
         grid = Grid(self.header.colour_channels, size_of(self.windows[index]))
-        return code_tile(reader or self._reader(index), grid, self.model, None)
+        return code_tile(reader or Reader(*self.stream(index)), grid, self.model, None)
 
-    def _reader(self, index: int) -> Reader:
-        return Reader(self.model.networks_for(self.header), self.sections[container.TILE][index])
+    def stream(self, index: int) -> tuple[dict[str, Network], bytes]:
+        """What a `Reader` of one tile needs."""
+        return self.model.networks_for(self.header), self.sections[container.TILE][index]

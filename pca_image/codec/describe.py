@@ -117,9 +117,7 @@ def _read_patches(file: StoredImage, index: int) -> tuple[np.ndarray, dict[objec
             )
             columns: tuple = channel, top + window[0].start, left + window[1].start, *shape, k, 0, True
         else:
-            reader = CountingReader(
-                file.model.networks_for(file.header), file.sections[container.TILE][index]
-            )
+            reader = CountingReader(*file.stream(index))
             tile, bits = file.tile(index, reader), reader.bits
             patches = tile.patches
             channel, top, left = patches.layout.grid.locate(patches.block, patches.node)

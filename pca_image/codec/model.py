@@ -25,9 +25,7 @@ class Model:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = dict(arrays)
-        self.networks = {name: Network(self.layers(name)) for name in NETWORKS if self.layers(name)}
-        larger = {name: Network(layers) for name in NETWORKS if (layers := self.layers(f"{name} thorough"))}
-        self._thorough_networks = self.networks | larger
+        self.networks = self._networks("")
         self._bases: dict[tuple[Shape, int], Basis] = {}
 
     @property
@@ -44,7 +42,12 @@ class Model:
 
     def networks_for(self, header: Header) -> dict[str, Network]:
         """A file that takes the time for the most thorough restoration takes it for larger networks too."""
-        return self._thorough_networks if header.restoration == THOROUGH else self.networks
+        return (
+            self.networks | self._networks(" thorough") if header.restoration == THOROUGH else self.networks
+        )
+
+    def _networks(self, suffix: str) -> dict[str, Network]:
+        return {name: Network(layers) for name in NETWORKS if (layers := self.layers(name + suffix))}
 
     def layers(self, name: str) -> list[np.ndarray]:
         return [array for key, array in sorted(self.arrays.items()) if key.startswith(f"{name}.")]

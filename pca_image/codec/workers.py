@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 MOST_WORKERS = 16
 
-# glibc gives freed arrays back to the system, and faulting them in again takes a sixth of a decode.
+# glibc gives freed arrays back to the system, and faulting them in again takes a seventh of a decode.
 # Once it has seen a block this large come and go, it keeps them.
 np.empty(30 << 20, np.uint8)
 
@@ -66,11 +66,14 @@ class Workers:
         if (count := min(self.threads, len(items))) <= 1:
             yield map(function, items)
             return
-        pool: Executor = ThreadPoolExecutor(count)
+        pool: Executor
         if forks:
             pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (function,))
+            function = _call_inherited
+        else:
+            pool = ThreadPoolExecutor(count)
         try:
-            yield pool.map(_call_inherited if forks else function, items)
+            yield pool.map(function, items)
         except BrokenExecutor:
             raise ChildProcessError("a worker died; if memory ran out, use fewer cores with -j") from None
         finally:

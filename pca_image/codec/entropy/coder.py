@@ -35,9 +35,11 @@ class Coder(ABC):
     def predict(self, name: str, features: np.ndarray, shared: Shared | None = None) -> Prediction:
         return Prediction(self.networks[name].odds(features, shared), name, features)
 
-    def choice(self, name: str, features: np.ndarray, symbols: Known) -> np.ndarray:
+    def choice(
+        self, name: str, features: np.ndarray, symbols: Known, shared: Shared | None = None
+    ) -> np.ndarray:
         """Codes one symbol for each row of features, with the odds that the named network gives."""
-        return self.symbols(self.predict(name, features), symbols)
+        return self.symbols(self.predict(name, features, shared), symbols)
 
     def number(self, limit: int, value: Known) -> int:
         """Codes one whole number from 0 to `limit`, all equally likely."""

@@ -135,8 +135,8 @@ def code_coefficients(coder: Coder, patches: PatchSet, wanted: Known) -> np.ndar
 
         own = np.empty((4 + len(_NEARBY), len(owner)), np.float32)
         own[:4], own[4:] = component_features.take(component, axis=0).T, sheet.take(place + _NEARBY_OFFSETS)
-        prediction = coder.predict("token", own.T, Shared(features.T, rows.take(owner)))
-        tokens = coder.symbols(prediction, None if wanted is None else tokens_of(_magnitudes(wanted, index)))
+        known = None if wanted is None else tokens_of(_magnitudes(wanted, index))
+        tokens = coder.choice("token", own.T, known, Shared(features.T, rows.take(owner)))
 
         sheet[place] = 7 * tokens + 7  # 0 stays free to mean "not coded yet".
         state[live] = _next_state(state.take(live, axis=0), tokens, own[:2], firsts, widths)

@@ -50,8 +50,6 @@ def code_pyramid(coder: Coder, busy: np.ndarray, values: Known, level: int = 0) 
     tokens = coder.choice("mean", features, None if numbers is None else tokens_of(numbers))
     numbers = code_remainders(coder, tokens, numbers).reshape(side.shape)
     grid = np.empty(busy.shape, np.int64)
-    grid[:, ::2], grid[:, 1::2] = (
-        even,
-        predicted + side * np.where(numbers & 1, numbers + 1 >> 1, -numbers >> 1),
-    )
+    grid[:, ::2] = even
+    grid[:, 1::2] = predicted + side * np.where(numbers & 1, numbers + 1 >> 1, -numbers >> 1)
     return grid
