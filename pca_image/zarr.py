@@ -1,9 +1,18 @@
-"""A codec for zarr 3. An entry point registers it, so a reader of such a store need not import it."""
+"""A codec for zarr 3. An entry point registers it, so a reader of such a store need not import it.
+
+To change a part of a chunk, zarr decodes the chunk and encodes all of it again, which would add a second
+error to the samples that stay. So a lossy chunk keeps its old bytes, and gains a patch of the new samples,
+unless it is its size that was promised.
+"""
 
 import asyncio
+import io
 import math
+from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from zarr.abc.codec import ArrayBytesCodec
@@ -17,6 +26,10 @@ from pca_image.errors import FormatError
 from pca_image.limits import MAX_AXES
 
 NAME = "pca_image"
+
+# The chunks that this task last decoded. Only samples that equal theirs are taken from them, so a chunk
+# comes back right even if it is paired with another one of its store.
+_last_decoded: ContextVar[tuple[Buffer | None, ...]] = ContextVar("last_decoded", default=())
 
 
 @dataclass(frozen=True)
@@ -45,44 +58,115 @@ class PCACodec(ArrayBytesCodec):
 
     def validate(self, *, shape: tuple[int, ...], dtype: Any, chunk_grid: Any) -> None:
         if (native := dtype.to_native_dtype()).newbyteorder("=") not in SAMPLE_TYPES:
-            raise FormatError(
-                f"samples of type {native} are not supported; they must be real numbers of up to 64 bits"
-            )
+            raise FormatError(f"{native} is not supported; samples must be real numbers of up to 64 bits")
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError("a chunk's size depends on its samples")
 
-    async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
-        chunk, keywords = chunk_data.as_numpy_array(), dict(self.keywords)
-        # zarr pads a chunk at the edge with the fill value, which must not set its range.
-        if "lossless" not in keywords and "max_error" not in keywords:
-            keywords.setdefault("no_data", chunk_spec.fill_value.item() + 0)
-        data = await asyncio.to_thread(
-            pca_image.encode,
-            chunk.reshape(_image_shape(chunk.shape)),
-            max_pixels=math.inf,
-            threads=1,
-            **keywords,
-        )
-        return chunk_spec.prototype.buffer.from_bytes(data)
+    async def decode(self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]) -> list:
+        batch = list(chunks_and_specs)
+        _last_decoded.set(tuple(data for data, _ in batch))
+        return await asyncio.gather(*(asyncio.to_thread(_decoded, *pair) for pair in batch))
 
-    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
-        data, dtype = chunk_data.to_bytes(), chunk_spec.dtype.to_native_dtype()
+    async def encode(self, chunks_and_specs: Iterable[tuple[NDBuffer | None, ArraySpec]]) -> list:
+        earlier = iter(_last_decoded.get())
+        _last_decoded.set(())
+        return await asyncio.gather(
+            *(asyncio.to_thread(self._encoded, *pair, next(earlier, None)) for pair in chunks_and_specs)
+        )
+
+    def _encoded(self, chunk: NDBuffer | None, spec: ArraySpec, earlier: Buffer | None) -> Buffer | None:
+        if chunk is None:
+            return None
+        samples = chunk.as_numpy_array().reshape(_image_shape(spec.shape))
+        keywords = dict(self.keywords, max_pixels=math.inf, threads=1)
+        is_exact = keywords.get("lossless") or keywords.get("max_error") == 0
+        # zarr pads a chunk with the fill value, which must not set its range. A bound needs no range,
+        # and there 0, zarr's default, is more likely a value than a mark.
+        if not is_exact and (spec.fill_value != 0 or "max_error" not in keywords):
+            keywords.setdefault("no_data", spec.fill_value.item() + 0)  # The sum makes a bool a number.
+        if is_exact or earlier is None or keywords.get("size") or keywords.get("ratio"):
+            return spec.prototype.buffer.from_bytes(pca_image.encode(samples, **keywords))
+        patches = _patched(_unpacked(earlier.to_bytes(), samples.ndim), samples, keywords)
+        return spec.prototype.buffer.from_bytes(_packed(patches))
+
+
+class _Patch(NamedTuple):
+    """A `.pca` file of a box within a chunk. Its masked samples are those of the patches before it."""
+
+    corner: tuple[int, ...]
+    data: bytes
+
+
+def _decoded(data: Buffer | None, spec: ArraySpec) -> NDBuffer | None:
+    if data is None:
+        return None
+    shape = _image_shape(spec.shape)
+    samples, _ = _laid_out(_unpacked(data.to_bytes(), len(shape)), shape, spec.dtype.to_native_dtype())
+    return spec.prototype.nd_buffer.from_numpy_array(samples.reshape(spec.shape))
+
+
+def _laid_out(
+    patches: list[_Patch], shape: tuple[int, ...], dtype: np.dtype
+) -> tuple[np.ndarray, np.ndarray]:
+    """A chunk's samples, and for each the number of the patch that gave it."""
+    samples, sources = np.empty(shape, dtype), np.full(shape, -1, np.min_scalar_type(-len(patches) - 1))
+    for number, (corner, data) in enumerate(patches):
         image = pca_image.open(data, max_pixels=math.inf, threads=1)
-        if (image.shape, image.dtype) != (_image_shape(chunk_spec.shape), dtype.newbyteorder("=")):
-            raise FormatError(
-                f"a chunk holds {image.dtype} {image.shape}, not the store's {dtype} {chunk_spec.shape}"
-            )
-        chunk = await asyncio.to_thread(np.asarray, image, dtype)
-        return chunk_spec.prototype.nd_buffer.from_numpy_array(chunk.reshape(chunk_spec.shape))
+        box = tuple(slice(start, start + size) for start, size in zip(corner, image.shape, strict=False))
+        if (image.shape, image.dtype) != (samples[box].shape, dtype.newbyteorder("=")):
+            raise FormatError(f"a chunk holds {image.dtype} {image.shape}, not the store's {dtype} {shape}")
+        part = image[...]
+        np.copyto(samples[box], part, where=~np.ma.getmask(part))
+        np.copyto(sources[box], number, where=~np.ma.getmask(part))
+    if sources.min() < 0:
+        raise FormatError(f"a chunk does not fill the store's shape {shape}")
+    return samples, sources
+
+
+def _patched(patches: list[_Patch], samples: np.ndarray, keywords: dict[str, Any]) -> list[_Patch]:
+    """Those of `patches` that still give some of `samples`, and a new one for the others."""
+    old, sources = _laid_out(patches, samples.shape, samples.dtype)
+    stays = (old == samples) | (np.isnan(old) & np.isnan(samples))
+    kept = [patches[number] for number in np.unique(sources[stays])]
+    if stays.all():
+        return kept
+    box = []
+    for axis in range(samples.ndim):
+        is_whole = axis == samples.ndim - 1 and keywords.get("alpha")  # Its last band must stay last.
+        (changed,) = np.nonzero(~np.moveaxis(stays, axis, 0).all(tuple(range(1, samples.ndim))))
+        box.append(slice(0, None) if is_whole else slice(changed[0], changed[-1] + 1))
+    part, mask = samples[tuple(box)], stays[tuple(box)]
+    if mask.any():  # Samples under a mask are stored too, so they become zeros.
+        part = np.ma.masked_array(np.where(mask, part.dtype.type(0), part), mask)
+    return [*kept, _Patch(tuple(int(span.start) for span in box), pca_image.encode(part, **keywords))]
+
+
+def _packed(patches: list[_Patch]) -> bytes:
+    """One patch as it is. Several make a ZIP file, in which each is named by its number and its corner."""
+    if len(patches) == 1:
+        return patches[0].data
+    with ZipFile(stream := io.BytesIO(), "w") as archive:
+        for number, (corner, data) in enumerate(patches):
+            archive.writestr(ZipInfo(".".join(map(str, (number, *corner, "pca")))), data)
+    return stream.getvalue()
+
+
+def _unpacked(data: bytes, ndim: int) -> list[_Patch]:
+    if not data.startswith(b"PK"):
+        return [_Patch((0,) * ndim, data)]
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            return [
+                _Patch(tuple(map(int, name.split(".")[1:-1])), archive.read(name))
+                for name in archive.namelist()
+            ]
+    except (BadZipFile, ValueError, EOFError) as error:
+        raise FormatError(f"a chunk is damaged ({error})") from error
 
 
 def _image_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """A chunk may have any number of axes."""
-    return (
-        (1, 1, *shape)[-2:]
-        if len(shape) < 2
-        else (math.prod(shape[: 1 - MAX_AXES]), *shape[1 - MAX_AXES :])
-        if len(shape) > MAX_AXES
-        else shape
-    )
+    """A chunk may have any number of axes, and a `.pca` file 2 to 5."""
+    if len(shape) > MAX_AXES:
+        return math.prod(shape[: 1 - MAX_AXES]), *shape[1 - MAX_AXES :]
+    return (1,) * (2 - len(shape)) + shape

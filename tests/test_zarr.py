@@ -1,5 +1,7 @@
+import io
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -40,6 +42,37 @@ def test_by_default_even_photographs_are_exact(tmp_path):
 def test_the_padding_of_a_chunk_does_not_set_its_range(tmp_path):
     values = field((70, 70)) + 6
     assert psnr(values, stored(tmp_path, values, (64, 64), psnr=50), np.ptp(values)) >= 50
+
+
+@pytest.mark.parametrize("layout", [{"compressors": None}, {}, {"shards": (12, 20, 48)}])
+def test_the_bound_holds_in_a_chunk_that_is_written_in_parts(layout):
+    values = (280 + field((12, 20, 24))).astype(np.float32)
+    codec = PCACodec(max_error=0.05)
+    array = zarr.create_array(
+        {}, shape=values.shape, dtype="f4", chunks=values.shape, serializer=codec, **layout
+    )
+    for start in range(0, 12, 4):
+        array[start : start + 4] = values[start : start + 4]
+    before, scattered = array[...], np.random.default_rng(0).random(values.shape) < 0.01
+    array.vindex[scattered] = values[scattered] = np.nan
+    assert np.array_equal(array[...], np.where(scattered, np.nan, before), equal_nan=True)
+    assert np.nanmax(np.abs(array[...] - values)) <= 0.05
+
+
+def test_a_part_that_is_written_over_takes_no_room():
+    values, store = field((20, 24)), {}
+    array = zarr.create_array(store, data=values, serializer=PCACodec(max_error=0.01), compressors=None)
+    for step in range(1, 4):
+        array[5:9] = values[5:9] + step
+    assert ZipFile(io.BytesIO(store["c/0/0"].to_bytes())).namelist() == ["0.0.0.pca", "1.5.0.pca"]
+    array[...] = values
+    assert pca_image.decode(store["c/0/0"].to_bytes()).shape == values.shape
+
+
+def test_a_fill_value_that_marks_missing_samples_is_exact_under_a_bound():
+    values = np.random.default_rng(0).integers(240, 256, (20, 24), np.uint8)
+    array = zarr.create_array({}, data=values, fill_value=255, serializer=PCACodec(max_error=3))
+    assert np.array_equal(array[...] == 255, values == 255)
 
 
 def test_mistakes_show_when_the_store_is_made(tmp_path):
