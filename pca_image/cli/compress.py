@@ -93,14 +93,14 @@ def command(
       pca-image compress photo.png -k 16 --patch 8 -o textbook.pca
       pca-image compress -r photos -o store --archive
     """
-    from pca_image.cli.running import check_overwriting, run_and_report, subfolder_hint
-    from pca_image.codec.options import Options
+    from pca_image.cli.running import check_overwriting, run_and_report
+    from pca_image.codec.options import BOUNDS, TARGETS, TEXTBOOK, Options
     from pca_image.files.batch.jobs import Outputs, Runner, is_compressed, run_plan
     from pca_image.files.convert import compressed
 
     check_overwriting(force, skip_existing)
     chosen, runner = Options(**codec, fit=not no_fit), Runner(jobs, cluster, quiet)
-    report = partial(run_and_report, compressing=True, as_json=as_json, quiet=quiet)
+    report = partial(run_and_report, as_json=as_json, quiet=quiet)
     if archive:
         from pca_image.files.archive import storing
 
@@ -110,16 +110,17 @@ def command(
             chosen = replace(chosen, tune="perceptual")
         plan = storing.plan_archive(inputs, output)
         convert = partial(compressed, options=chosen, metadata="all", archive=True, max_pixels=max_pixels)
-        return report(plan, storing.archive(plan, convert, runner, force))
+        target = " ".join(
+            f"{name}={codec[name]}" for name in (*BOUNDS, *TARGETS, *TEXTBOOK) if _is_given(name)
+        )
+        hints = ["run pca-image verify before you delete any original"]
+        return report(plan, storing.archive(plan, convert, runner, force, target), hints=hints)
     plan = _plan(inputs, output, recursive, is_rerun=force or skip_existing)
     convert = partial(compressed, options=chosen, metadata=metadata, frame=frame, max_pixels=max_pixels)
     is_its_output = partial(is_compressed, frame=frame, max_pixels=max_pixels)
-    hints = subfolder_hint(plan) + ["--archive copies the other files too"] * any(
-        map(os.path.isfile, plan.skipped)
-    )
-    report(
-        plan, run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), is_its_output), hints=hints
-    )
+    outcomes = run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), is_its_output)
+    hints = ["--archive copies the other files too"] if any(map(os.path.isfile, plan.skipped)) else []
+    report(plan, outcomes, hints=hints)
 
 
 def _is_given(option: str) -> bool:
@@ -127,7 +128,7 @@ def _is_given(option: str) -> bool:
 
 
 def _plan(inputs: tuple[str, ...], output: str | None, recursive: bool, is_rerun: bool) -> "Plan":
-    from pca_image.files.archive.index import is_archive
+    from pca_image.cli.running import archive_written_to
     from pca_image.files.batch.discovery import is_image
     from pca_image.files.batch.naming import check_pca_name
     from pca_image.files.batch.plan import make_plan, output_folder
@@ -143,13 +144,11 @@ def _plan(inputs: tuple[str, ...], output: str | None, recursive: bool, is_rerun
         wanted_name="images",
         ending_for=lambda _: ".pca",
     )
-    if (
-        folder
-        and not is_rerun
-        and any(map(is_archive, {job.output.parent for job in plan.jobs if job.output}))
-    ):
+    if not (output or plan.is_batch) and plan.jobs[0].output == plan.jobs[0].source:
+        raise click.ClickException(f"{inputs[0]}: is a .pca file already; decompress turns it into an image")
+    if (folder or plan.is_batch) and not is_rerun and (store := archive_written_to(plan)):
         raise click.ClickException(
-            f"{folder} is an archive; add --archive to bring it up to date, "
+            f"{store} is an archive; add --archive to bring it up to date, "
             "or --skip-existing or -f to write plain outputs into it"
         )
     return plan

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pca_image.cli import options
-from pca_image.errors import FormatError
+from pca_image.errors import FormatError, OptionError
 
 
 @click.command("decompress", short_help="Turn .pca files back into images.")
@@ -57,7 +57,7 @@ def command(
       pca-image decompress big.pca --region 0,0,256,256
       pca-image decompress -r store -o photos-again --format original
     """
-    from pca_image.cli.running import check_overwriting, run_and_report, subfolder_hint
+    from pca_image.cli.running import archive_written_to, check_overwriting, run_and_report
     from pca_image.files.archive.index import is_archive
     from pca_image.files.batch.discovery import is_pca
     from pca_image.files.batch.jobs import Outputs, Runner, is_decompressed, run_plan
@@ -91,11 +91,12 @@ def command(
         )
         if output and not folder:
             check_output_name(output, plan.jobs[0].source, format, max_pixels)
+        if plan.is_batch and not output and (store := archive_written_to(plan)):
+            raise OptionError(f"{store} is an archive; to restore it, add -o FOLDER --format original")
         outcomes = run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), is_decompressed)
         has_copies = any(map(is_archive, {path.parent for path in plan.skipped}))
         hints = ["--format original with -o brings back an archive's other files too"] * has_copies
-    hints += subfolder_hint(plan)
-    run_and_report(plan, outcomes, compressing=False, as_json=as_json, quiet=quiet, hints=hints)
+    run_and_report(plan, outcomes, as_json=as_json, quiet=quiet, hints=hints)
 
 
 def _ending(source: Path | bytes, format: str | None, is_beside: bool, max_pixels: int) -> str:

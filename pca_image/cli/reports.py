@@ -57,10 +57,6 @@ def saving(before: int, after: int, *, with_bytes: bool = False) -> str:
     return f"grew by {-percent}%" if after > before else f"{percent}% saved"
 
 
-def grew(report: Report) -> bool:
-    return report.action == COMPRESSED and report.output_bytes > report.source_bytes
-
-
 def _sizes(report: Report) -> str:
     sizes = report.source_bytes, report.output_bytes
     return size_change(*sizes) + (f", {saving(*sizes)}" if report.action == COMPRESSED else "")

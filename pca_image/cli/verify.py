@@ -65,6 +65,7 @@ def command(paths: tuple[str, ...], jobs: int | None, max_pixels: int, as_json: 
 
 def _summary(findings: "list[Report]", verification: "Verification") -> Iterator[str]:
     from pca_image.cli.reports import largest_error_text
+    from pca_image.files.archive import attributes
     from pca_image.files.archive.verifying import OK, STATUSES
 
     counts = Counter(found.status for found in findings)
@@ -72,9 +73,12 @@ def _summary(findings: "list[Report]", verification: "Verification") -> Iterator
     yield f"{counted(len(findings), 'file')} checked: {', '.join(statuses)}"
     if lossy := [found for found in findings if found.psnr_db is not None]:
         worst = min(lossy, key=lambda found: found.psnr_db)
+        yield f"{counted(len(lossy), 'picture')} stored with loss, which will not come back exactly"
         yield f"worst PSNR {worst.psnr_db:.2f} dB{largest_error_text(worst.largest_error)}: {worst.output}"
     if left_out := Counter(name for found in findings for name in found.left_out):
-        yield "metadata not stored: " + ", ".join(f"{name} of {count}" for name, count in left_out.items())
+        yield "not stored: " + ", ".join(f"{name} of {counted(n, 'file')}" for name, n in left_out.items())
+    if not attributes.CAN_BE_READ:
+        yield "extended attributes, such as a file manager's tags, are not stored on this system"
     yield from (f"skipped, as it holds no data: {path}" for path in verification.skipped)
     if verification.unchecked:
         yield f"{counted(verification.unchecked, 'other file')} in the store had no checksum to check"

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +16,14 @@ from pca_image.codec.options import Options
 from pca_image.codec.tiles import tile_count
 from pca_image.errors import FormatError
 from pca_image.files import opened
+from pca_image.files.archive.policy import archive_options
 from pca_image.files.batch.naming import DECODED, check_pca_name
 from pca_image.files.format_choice import ORIGINAL, check_output_name, chosen_format, outline, suffix_for
 from pca_image.files.formats.output_formats import (
     output_format,
 )
 from pca_image.files.formats.reading import Source, open_source, read_image
-from pca_image.files.formats.writing import can_write_back, image_file, original_file
+from pca_image.files.formats.writing import image_file, original_file
 from pca_image.files.messages import about_file
 from pca_image.files.metadata.block import pack_tags
 from pca_image.files.metadata.calibration import with_no_data
@@ -33,7 +33,7 @@ from pca_image.files.output import StrPath, check_output, write_atomically
 from pca_image.files.parts import Region, checked_region, losses, picture_of, surviving_header
 from pca_image.files.picture import Picture
 from pca_image.files.report import COMPRESSED, DECOMPRESSED, Report, report_of
-from pca_image.files.traits import status_of
+from pca_image.files.traits import traits_of
 from pca_image.limits import MAX_PIXELS
 from pca_image.workers import Progress, default_float_errors
 
@@ -123,7 +123,7 @@ def _beside(source: StrPath, ending: str) -> Path:
 def _convert_file(
     source: StrPath, output: StrPath, force: bool, convert: Callable[[], tuple[bytes, Report]]
 ) -> Report:
-    status = status_of(source)
+    status = traits_of(source)
     check_output(output, force=force, inputs=[source])
     data, report = convert()
     write_atomically(output, data, force=force, inputs=[source], like=status)
@@ -150,12 +150,8 @@ def compressed(
     name = name if isinstance(source, bytes) else os.fspath(source)
     with about_file(name), open_source(source) as stream:
         picture = read_image(stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=name)
-        if archive and picture.lost:
-            raise FormatError(f"a .pca would lack: {', '.join(picture.lost)}")
-        if archive and not can_write_back(picture):
-            raise FormatError("it could not be written back in its format")
-        if archive and _is_called_a_screenshot(picture, name):
-            options = Options(lossless=True, effort=options.effort)
+        if archive:
+            options = archive_options(picture, options, name)
         stream.seek(0)
         origin = Origin.of(digest_of(stream), Path(name).suffix, picture.original)
         source_bytes = stream.seek(0, io.SEEK_END)
@@ -175,13 +171,6 @@ def compressed(
     if report.psnr_status == "exact" and _leaves_loss_open(options) and not is_picture:
         report.notes.append(EXACT_BY_DEFAULT)
     return data, report
-
-
-def _is_called_a_screenshot(picture: Picture, name: str) -> bool:
-    """Its pixels cannot show it if a photograph fills the screen, but phones and desktops say so."""
-    tags = picture.tags
-    words = [os.fsencode(Path(name).name), tags.exif, tags.xmp, " ".join(tags.text.values()).encode()]
-    return bool(re.search(rb"(?i)screen ?shot", b"\0".join(words)))
 
 
 @default_float_errors

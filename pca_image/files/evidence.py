@@ -76,13 +76,13 @@ def compared_with_source(
         as_promised = np.array_equal(picture.pixels, stored.pixels, equal_nan=header.dtype.kind == "f")
     if not (origin.digest or as_promised):
         return None
-    kept = _beyond_safe(stored)
-    left_out = tuple(name for name in _beyond_safe(picture) if name not in kept)
+    kept = _metadata_names(stored)
+    left_out = tuple(name for name in _metadata_names(picture) if name not in kept)
     missed = picture.lost + ("location",) * ("location" in left_out)
     if picture.tags.calibration and not stored.tags.calibration:
         missed += ("calibration",)
     return Match(missed, left_out, as_promised, psnr if psnr < math.inf else None, errors.largest)
 
 
-def _beyond_safe(picture: Picture) -> tuple[str, ...]:
-    return keep_metadata(replace(picture, lost=()), "safe").lost
+def _metadata_names(picture: Picture) -> tuple[str, ...]:
+    return keep_metadata(replace(picture, lost=()), "none").lost

@@ -4,11 +4,12 @@ import errno
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, BinaryIO
 
 from pca_image.errors import OptionError
-from pca_image.files.traits import Traits, create_file, status_of
+from pca_image.files.traits import Traits, create_file, traits_of
 
 StrPath = str | os.PathLike[str]
 
@@ -84,8 +85,18 @@ def remove_temporary_files(folder: Path) -> None:
         path.unlink()
 
 
+def flush_to_disk(path: Path) -> None:
+    """Makes a file's bytes, or a folder's names, outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _write_and_rename(path: Path, data: bytes | BinaryIO, force: bool, like: Traits | None) -> None:
-    if path.exists() and (replaced := status_of(path)):
+    if path.exists() and (replaced := traits_of(path)):
         like = like.within(replaced) if like else Traits(replaced.mode, replaced.group)
     if not path.parent.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -96,7 +107,7 @@ def _write_and_rename(path: Path, data: bytes | BinaryIO, force: bool, like: Tra
             stream.flush()
             os.fsync(stream.fileno())
         if like:
-            like.date(temporary)
+            like.set_date(temporary)
         check_output(path, force=force)  # Another program may have made it meanwhile.
         temporary.replace(path)
     finally:

@@ -3,10 +3,13 @@
 import errno
 import os
 import stat
+import struct
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self
+
+ACL_OWNER, ACL_OTHERS = 0x01, 0x20  # Two kinds of entry in a Linux access control list.
 
 
 @dataclass(frozen=True)
@@ -36,17 +39,24 @@ class Traits:
             with suppress(OSError):  # A memory card has no permissions to set.
                 path.chmod(stat.S_IMODE(mode))
 
-    def date(self, path: Path) -> None:
+    def set_date(self, path: Path) -> None:
         if self.modified_ns is not None and path.stat().st_mtime_ns != self.modified_ns:
             os.utime(path, ns=(self.modified_ns, self.modified_ns))
 
 
-def status_of(source: str | os.PathLike[str] | int, *, executable: bool = False) -> Traits | None:
+def traits_of(source: str | os.PathLike[str] | int, *, executable: bool = False) -> Traits | None:
     """What this file or folder hands on, which for a pipe is nothing. Only a copy stays `executable`."""
     status = os.stat(source)
+    mode = status.st_mode & 0o777
+    with suppress(OSError, AttributeError):  # The output has no such list, so its strictest entry counts.
+        for kind, allowed, _ in struct.iter_unpack(
+            "<HHI", os.getxattr(source, "system.posix_acl_access")[4:]
+        ):
+            if kind not in (ACL_OWNER, ACL_OTHERS):
+                mode &= 0o700 | allowed << 3 | allowed
     if stat.S_ISDIR(status.st_mode):
-        return Traits(status.st_mode & 0o777 | 0o700, status.st_gid, status.st_mtime_ns)
-    mode = status.st_mode & (0o777 if executable else 0o666) | 0o600
+        return Traits(mode | 0o700, status.st_gid, status.st_mtime_ns)
+    mode = mode & (0o777 if executable else 0o666) | 0o600
     return Traits(mode, status.st_gid, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
@@ -80,7 +90,7 @@ def mirrored(like: Traits, source: Path, output: Path, depth: int) -> Traits:
 
 def make_folder(source: Path, output: Path, depth: int) -> Traits:
     """Makes `output` like the folder `source` if it is missing, and gives the traits that it should have."""
-    like = status_of(source)
+    like = traits_of(source)
     assert like
     like = mirrored(like, source, output, depth)
     if not output.is_dir():

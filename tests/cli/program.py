@@ -37,3 +37,13 @@ def flip_a_bit(name, position=-9):
 
 def files_in(folder):
     return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+
+
+def tree(folder):
+    """Every name, with its link's target or its date."""
+    return {
+        path.relative_to(folder).as_posix(): os.readlink(path)
+        if path.is_symlink()
+        else path.stat().st_mtime_ns
+        for path in Path(folder).rglob("*")
+    }

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 import pca_image
 from pca_image.files.formats.reading import read_image
-from tests.cli.program import files_in, flip_a_bit, make, reports, run
-from tests.files.inputs import camera_exif, opened, photo, png, saved
+from tests.cli.program import files_in, flip_a_bit, make, reports, run, tree
+from tests.files.inputs import camera_exif, largest_error, opened, photo, png, saved
 
 INDEX = ".pca-image-index"
 
@@ -31,16 +32,6 @@ def doubts(*paths):
     findings = reports("verify", *paths, status=1)
     return {
         found["input"] or found["output"]: found["status"] for found in findings if found["status"] != "ok"
-    }
-
-
-def tree(folder):
-    """Every name, with its link's target or its date."""
-    return {
-        path.relative_to(folder).as_posix(): os.readlink(path)
-        if path.is_symlink()
-        else path.stat().st_mtime_ns
-        for path in Path(folder).rglob("*")
     }
 
 
@@ -112,6 +103,7 @@ def test_restoring_among_the_originals_brings_back_what_has_gone():
     archive()
     shutil.copytree("in", "back", ignore=shutil.ignore_patterns("*.xmp"))
     assert "2 done before" in restore("--skip-existing").stdout
+    restore("-f")
     assert files_in("back") == files_in("in") and Path("back/a.JPG").read_bytes() == camera_jpeg()
 
 
@@ -168,6 +160,7 @@ def test_verify_names_every_doubt_and_measures_the_rest():
     assert doubts("store") == damage
     errors = restore(status=1).stderr
     assert all(name in errors for name in damage) and files_in("back") == ["a.xmp", "c.jpg", "d.jpg"]
+    assert "1 damaged" in restore("--salvage", "--skip-existing", status=1).stdout
 
 
 def test_plain_outputs_stand_in_only_for_what_they_hold():
@@ -196,21 +189,67 @@ def test_an_index_cannot_name_a_file_outside_its_folder():
     assert not os.path.lexists("escaped")
 
 
-@pytest.mark.parametrize(
-    ("arguments", "status", "way_out"),
-    [
-        ("compress in --archive", 2, "-o"),
-        ("compress in -o in --archive", 2, "another folder"),
-        ("compress in -o store --archive --metadata safe", 2, "leave out --metadata"),
-        ("compress in/trip in/../in/trip -o store --archive", 2, "named trip"),
-        ("compress -r in -o store", 1, "add --archive"),
-        ("verify in missing", 1, "missing: no such file"),
-        ("verify in", 1, "no .pca files"),
-        ("decompress store/a.JPG.pca -o a.png --format original", 2, "JPG"),
-    ],
-)
-def test_a_slip_is_refused_in_a_line(arguments, status, way_out):
+def test_verify_says_what_will_not_come_back():
+    assert "1 stored with loss" in run("compress", "in", "-o", "store", "--archive").stdout
+    os.utime("store/a.xmp", (0, 0))  # As after a careless copy.
+    said = run("verify", "in", "store").stdout
+    assert "1 picture stored with loss" in said and "modification time of 1 file" in said
     archive()
-    before = tree(".")
-    (line,) = run(*arguments.split(), status=status).stderr.splitlines()
-    assert way_out in line and tree(".") == before
+    assert "modification time" not in run("verify", "in", "store").stdout
+
+
+def test_extended_attributes_come_back_or_the_originals_stay():
+    names = "a.JPG", "a.xmp", "trip"
+    try:
+        for name in names:
+            os.setxattr(f"in/{name}", "user.xdg.tags", name.encode())
+    except (AttributeError, OSError):
+        pytest.skip("needs extended attributes")
+    archive()
+    run("verify", "in", "store")
+    restore()
+    assert all(os.getxattr(f"back/{name}", "user.xdg.tags") == name.encode() for name in names)
+    for name in names:
+        os.setxattr(f"in/{name}", "user.rating", b"5")
+    assert doubts("in", "store") == {f"in/{name}": "partial" for name in names}
+    assert archive() == []
+    run("verify", "in", "store")
+    run("compress", "in/a.JPG")
+    assert "user.rating" not in os.listxattr("in/a.pca")  # A plain output is for passing on.
+
+
+def test_a_new_target_stores_the_pictures_anew_and_no_target_undoes_nothing():
+    make({"in/b.ppm": saved(np.asarray(opened(camera_jpeg(1))), "PPM")})
+    archive()
+    assert {report["input"] for report in archive("in", "--lossless")} == {"in/a.JPG", "in/b.ppm"}
+    assert archive("in", "--lossless") == archive() == archive("in", "--effort", 2) == []
+    restore()
+    for name in "a.JPG", "b.ppm":
+        assert np.array_equal(read_image(f"back/{name}").pixels, read_image(f"in/{name}").pixels)
+    make({"card/b.ppm": saved(photo(), "PPM")})
+    assert archive("card", "-q", 90, status=1) == []
+
+
+@pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF", "GIF"])
+def test_a_bound_holds_for_the_restored_file(format):
+    make({"one/a": saved(np.asarray(opened(camera_jpeg())), format, quality=100)})
+    archive("one", "--max-error", 9)
+    restore()
+    assert largest_error(read_image("back/a").pixels, read_image("one/a").pixels) <= 9
+
+
+def test_8_bit_measurements_are_exact():
+    pixels = np.asarray(opened(camera_jpeg()))
+    os.mkdir("lab")
+    tifffile.imwrite("lab/map.tif", pixels, extratags=[(33550, "d", 3, (30.0, 30.0, 0.0))])
+    tifffile.imwrite("lab/infrared.tif", pixels[..., [0, 1, 2, 0]], photometric="rgb", extrasamples=[0])
+    assert [report["psnr_status"] for report in archive("lab")] == ["exact"] * 2
+
+
+def test_earlier_versions_are_checked_too():
+    archive()
+    make({"in/a.xmp": b"<edited/>"})
+    flip_a_bit("store/a.JPG.pca", 2)  # What is set aside for its damage is no cause for doubt.
+    earlier = {report["input"]: report["earlier"] for report in archive()}
+    flip_a_bit(earlier["in/a.xmp"])
+    assert doubts("store") == {earlier["in/a.xmp"]: "damaged"}

@@ -1,6 +1,7 @@
 """An output is never open to anyone who could not open its input."""
 
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,23 @@ def test_group_bits_go_with_the_group(allowed, monkeypatch):
     run("compress", "in/a.png")
     expected = (others[0], 0o640) if allowed else (os.getegid(), 0o600)
     assert (os.stat("in/a.pca").st_gid, *modes("in/a.pca")) == expected
+
+
+def test_an_access_control_list_opens_nothing_to_the_group():
+    owner, one_user, group, mask, others = (
+        (1, 6, -1),
+        (2, 4, os.getuid()),
+        (4, 0, -1),
+        (16, 4, -1),
+        (32, 0, -1),
+    )
+    try:
+        acl = struct.pack("<I" + "HHi" * 5, 2, *owner, *one_user, *group, *mask, *others)
+        os.setxattr("in/a.png", "system.posix_acl_access", acl)
+    except (AttributeError, OSError):
+        pytest.skip("needs access control lists")
+    run("compress", "in/a.png")
+    assert modes("in/a.png", "in/a.pca") == [0o640, 0o600]
 
 
 def test_a_private_file_on_standard_input():

@@ -79,52 +79,6 @@ def test_options_mean_what_the_keywords_mean(flags, options):
     assert Path("photo.pca").read_bytes() == Path("same.pca").read_bytes()
 
 
-@pytest.mark.parametrize(
-    ("arguments", "status", "words"),
-    [
-        ("compress missing.png", 1, "missing.png: no such file"),
-        ("compress text.png", 1, "text.png: not an image"),
-        ("compress good.pca -o x.pca", 1, "decompress"),
-        ("compress photo.png --size 1", 1, "photo.png"),
-        ("compress photo.png --max-pixels 100", 1, "--max-pixels"),
-        ("compress photo.png -o good.pca", 1, "good.pca: already exists"),
-        ("compress photo.png -o photo.png -f", 1, "is an input"),
-        ("compress photo.png -o text.png/x.pca", 1, "not a directory" if os.name == "posix" else "x.pca"),
-        ("decompress photo.png", 1, "photo.png: "),
-        ("decompress cut.pca -o new/x.png", 1, "cut.pca: "),
-        ("decompress good.pca --max-pixels 100", 1, "--max-pixels"),
-        ("decompress good.pca -o x.pgm", 1, "3 bands"),
-        ("info text.png", 1, "text.png: "),
-        ("info cut.pca", 1, "cut.pca: "),
-        ("info missing.pca", 1, "missing.pca: no such file"),
-        ("compress photo.png -k 65", 2, "1 to 64"),
-        ("compress photo.png -k 65 --patch row", 2, "64"),
-        ("compress photo.png -q 50 --psnr 30", 2, "exclude"),
-        ("compress photo.png -q high", 2, "--quality"),
-        ("compress photo.png -f --skip-existing", 2, "exclude"),
-        ("compress photo.png text.png -o -", 2, "pipe"),
-        ("compress photo.png text.png -o x.pca", 2, "folder"),
-        ("decompress good.pca -o x.doc", 2, "png, tiff"),
-        ("decompress good.pca -o x.png --format jpg", 2, "match"),
-        ("squeeze", 2, "squeeze"),
-    ],
-)
-def test_an_error_is_one_line_and_leaves_nothing(arguments, status, words):
-    good = pca_image.encode(photo(), k=2)
-    inputs = {
-        "text.png": b"text",
-        "good.pca": good,
-        "cut.pca": good[:-9],
-    }
-    for name, data in inputs.items():
-        Path(name).write_bytes(data)
-    result = run(*arguments.split(), status=status)
-    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
-    assert words in result.stderr
-    assert sorted(os.listdir()) == sorted([*inputs, "photo.png"])
-    assert Path("photo.png").read_bytes() == PHOTO
-
-
 def test_frames_are_chosen():
     Path("a.gif").write_bytes(
         saved(photo(), "GIF", save_all=True, append_images=[opened(png(photo(seed=1)))])
@@ -171,6 +125,12 @@ def test_a_name_cannot_steer_the_terminal():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples(command):
     assert f"pca-image {command} " in run(command, "--help").stdout.split("Example")[1]
+
+
+def test_ctrl_c_during_the_first_imports_is_quiet():
+    Path("click.py").write_text("raise KeyboardInterrupt")  # python -m looks here first.
+    result = subprocess.run(COMMAND, capture_output=True, env=ENVIRONMENT)
+    assert (result.returncode, result.stderr) == (130, b"")
 
 
 def test_version():

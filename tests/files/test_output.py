@@ -5,7 +5,7 @@ import pytest
 
 from pca_image.files.messages import error_line, printable
 from pca_image.files.output import write_atomically
-from pca_image.files.traits import status_of
+from pca_image.files.traits import traits_of
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, devices and permission bits")
 
@@ -52,7 +52,7 @@ def test_date_and_privacy_follow_the_input(old):
     old.chmod(0o400)
     os.utime(old, (10**9, 10**9))
     new = old.parent / "made" / ("n" * 255)
-    write_atomically(new, b"new", like=status_of(old))
+    write_atomically(new, b"new", like=traits_of(old))
     assert (new.stat().st_mtime, new.stat().st_mode & 0o777) == (10**9, 0o600)
 
 

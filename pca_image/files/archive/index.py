@@ -5,8 +5,9 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pca_image.files.origin import digest_of
 from pca_image.files.output import OWN_PREFIX, write_atomically
-from pca_image.files.traits import Traits, create_file, status_of
+from pca_image.files.traits import Traits, create_file, traits_of
 
 INDEX = f"{OWN_PREFIX}index"
 EARLIER = f"{OWN_PREFIX}earlier"  # The folder for what has been replaced.
@@ -19,6 +20,7 @@ class Entry:
     source: str = ""  # Its SHA-256.
     pca: str = ""  # The SHA-256 of its .pca file. Without one, it is stored as a copy.
     home: str = ""  # A digest of its folder's path, which tells a changed file from a namesake.
+    target: str = ""  # What its .pca file was asked to reach, like "quality=90"; empty for the default.
 
     def __post_init__(self) -> None:
         texts = all(isinstance(value, str) and "\0" not in value for value in vars(self).values())
@@ -32,6 +34,9 @@ class Entry:
     @property
     def stored_digest(self) -> bytes:
         return bytes.fromhex(self.pca or self.source)
+
+    def is_intact(self, stored: Path) -> bool:
+        return stored.is_file() and digest_of(stored) == self.stored_digest
 
     def line(self) -> bytes:
         return json.dumps({key: value for key, value in asdict(self).items() if value}).encode() + b"\n"
@@ -68,7 +73,7 @@ class Index:
             lines = b"".join(entry.line() for entry in self.by_name.values())
             write_atomically(self.path, lines, force=True)
             self.damage = ""
-        if os.path.exists(self.path) and (own := status_of(self.path)):
+        if os.path.exists(self.path) and (own := traits_of(self.path)):
             own.within(like).restrict(self.path)
         if self.by_name.get(entry.name) == entry:
             return

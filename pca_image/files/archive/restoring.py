@@ -3,10 +3,12 @@
 import errno
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from pca_image.errors import FormatError
+from pca_image.files.archive.attributes import copy_attributes
 from pca_image.files.archive.index import EARLIER, Entry, Indexes
 from pca_image.files.batch.discovery import find_files, is_pca
 from pca_image.files.batch.jobs import (
@@ -23,7 +25,7 @@ from pca_image.files.batch.naming import check_folder_name, output_paths
 from pca_image.files.batch.plan import Job, finish_folders, mirroring
 from pca_image.files.origin import digest_of
 from pca_image.files.output import in_the_way
-from pca_image.files.report import COPIED, LINKED, Report, report_without_image
+from pca_image.files.report import COPIED, DECOMPRESSED, LINKED, Report, report_without_image
 from pca_image.processes import outcome_of
 
 
@@ -60,16 +62,28 @@ class Restoration:
         self.earlier = [path for path in found.own if path.name == EARLIER]
 
     def run(self, convert: Convert, runner: Runner, outputs: Outputs, salvage: bool) -> Outcomes:
-        """Yields each job as it ends. Links come last, so that nothing is written through one."""
+        """Yields each job as it ends."""
+        with closing(self._outcomes(convert, runner, outputs, salvage)) as outcomes:
+            for job, outcome in outcomes:
+                if isinstance(outcome, Report) and outcome.action in (COPIED, DECOMPRESSED):
+                    copy_attributes(*job.paths)
+                yield job, outcome
+        for job in self.plan.folders:
+            copy_attributes(*job.paths)
+
+    def _outcomes(self, convert: Convert, runner: Runner, outputs: Outputs, salvage: bool) -> Outcomes:
+        """Links come last, so that nothing is written through one."""
         decoded, links = [], []
         for job in self.plan.jobs:
             entry = self._entries.get(job.paths[0])
             if entry and entry.link:
                 links.append((job, entry.link))
-            elif job.source in self._decoded:
-                decoded.append(job)
-            else:
+            elif job.source not in self._decoded:
                 yield job, outcome_of(_copy, job, entry, outputs, salvage)
+            elif outputs.force and job.paths[1].is_file() and outcome_of(is_decompressed, job) is True:
+                yield job, done_before(job, True)  # Not even -f trades an original for a lossy image of it.
+            else:
+                decoded.append(job)
         yield from run_plan(replace(self.plan, jobs=decoded), convert, runner, outputs, is_decompressed)
         for job, target in links:
             yield job, outcome_of(_link, job, target, outputs)

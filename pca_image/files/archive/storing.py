@@ -5,11 +5,13 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from pca_image.errors import FormatError, OptionError
-from pca_image.files.archive.index import EARLIER, Entry, Indexes
+from pca_image.files.archive.attributes import copy_attributes
+from pca_image.files.archive.index import EARLIER, INDEX, Entry, Indexes
 from pca_image.files.batch.discovery import find_files, is_image, place_of
 from pca_image.files.batch.jobs import Convert, Converted, Outcomes, Outputs, Runner
 from pca_image.files.batch.naming import check_folder_name
@@ -18,9 +20,9 @@ from pca_image.files.batch.pool import on_workers
 from pca_image.files.evidence import notes_origin
 from pca_image.files.messages import fact_of
 from pca_image.files.origin import digest_of
-from pca_image.files.output import in_the_way, remove_temporary_files
+from pca_image.files.output import flush_to_disk, in_the_way, remove_temporary_files
 from pca_image.files.report import COPIED, DONE_BEFORE, LINKED, Report, report_without_image
-from pca_image.files.traits import Traits, status_of
+from pca_image.files.traits import Traits, traits_of
 from pca_image.processes import outcome_of
 
 CLEARLY_SMALLER = 0.9  # Of the source's bytes. A smaller gain is not worth any loss, nor a rare format.
@@ -45,9 +47,13 @@ def plan_archive(inputs: Sequence[str], output: str | None) -> Plan:
     return mirroring(found, store, {path: store / place for path, place in found.files.items()})
 
 
-def archive(plan: Plan, convert: Convert, runner: Runner, force: bool) -> Outcomes:
-    """Yields each job as it ends. With `force`, what is stored already is made again."""
-    store = _Store(plan, force)
+def archive(plan: Plan, convert: Convert, runner: Runner, force: bool, target: str) -> Outcomes:
+    """Yields each job as it ends.
+
+    `target` names what `convert` aims at, if the user chose that. A `.pca` file that was made for another
+    is made again, and with `force` everything is.
+    """
+    store = _Store(plan, force, target)
     for folder in plan.folders:
         with suppress(OSError):
             remove_temporary_files(folder.paths[1])
@@ -73,6 +79,12 @@ def archive(plan: Plan, convert: Convert, runner: Runner, force: bool) -> Outcom
     for job in filter(reasons.get, new):
         yield job, outcome_of(store.put, job, FormatError(reasons[job]))
     yield from finish_folders(plan)
+    for job in plan.folders:
+        copy_attributes(*job.paths)
+    # The originals may be deleted a moment later.
+    for path in {job.paths[1].parent for job in (*plan.jobs, *plan.folders)}:
+        flush_to_disk(path / INDEX)
+        flush_to_disk(path)
 
 
 def _state_of(pair: tuple[Job, Entry]) -> tuple[bool, bool]:
@@ -81,8 +93,7 @@ def _state_of(pair: tuple[Job, Entry]) -> tuple[bool, bool]:
     source, place = job.paths
     if digest_of(source).hex() != entry.source:
         return False, False
-    stored = place.with_name(entry.stored_name)
-    return True, stored.is_file() and digest_of(stored) == entry.stored_digest
+    return True, entry.is_intact(place.with_name(entry.stored_name))
 
 
 def _home_of(source: Path) -> str:
@@ -90,8 +101,8 @@ def _home_of(source: Path) -> str:
 
 
 class _Store:
-    def __init__(self, plan: Plan, force: bool) -> None:
-        self._force = force
+    def __init__(self, plan: Plan, force: bool, target: str) -> None:
+        self._force, self._target = force, target
         self._outputs = Outputs(plan, force=True)
         self._indexes, self._links = Indexes(), plan.links
         self._places = {job.output for job in (*plan.jobs, *plan.folders)}
@@ -104,7 +115,7 @@ class _Store:
         source, place = job.paths
         entry = self._entry_of(place)
         if source not in self._links:
-            if not status_of(source):
+            if not traits_of(source):
                 raise FormatError("a pipe or a device cannot be archived")
             return entry if entry and not entry.link and not self._force else None
         link = Entry(place.name, link=os.readlink(source))
@@ -116,18 +127,18 @@ class _Store:
         return report_without_image(DONE_BEFORE if entry == link else LINKED, source, place, link=link.link)
 
     def confirm(self, job: Job, unchanged: bool, intact: bool) -> Report | None:
-        """Brings a stored file's date and permissions up to date. None if it must be stored anew."""
+        """Brings what a stored file inherits up to date. None if it must be stored anew."""
         source, place = job.paths
         entry = self._entry_of(place)
         assert entry
         if not unchanged:
             self._check_home(job, entry)
-        if not intact:
+        if not intact or (entry.pca and self._target not in ("", entry.target)):
             return None
         like, stored = self._room_for(job, is_copy=not entry.pca), place.with_name(entry.stored_name)
         like.restrict(stored)
-        like.date(stored)
-        self._list(job, entry.source, entry.pca, like)
+        like.set_date(stored)
+        self._list(job, entry, like)
         return report_without_image(DONE_BEFORE, source, stored)
 
     def _check_home(self, job: Job, entry: Entry) -> None:
@@ -162,7 +173,9 @@ class _Store:
         like = self._room_for(job, is_copy=False)
         earlier = self._clear(job, stored)
         self._outputs.write(stored, data, like)
-        self._list(job, digest.hex(), digest_of(data).hex(), like)
+        self._list(
+            job, Entry(place.name, source=digest.hex(), pca=digest_of(data).hex(), target=self._target), like
+        )
         return Report(report, input=job.name, output=str(stored), earlier=earlier)
 
     def _copy(self, job: Job, reason: str) -> Report:
@@ -171,7 +184,7 @@ class _Store:
             like = self._room_for(job, is_copy=True)
             earlier = self._clear(job, place)
             self._outputs.write(place, stream, like)
-        self._list(job, digest_of(place).hex(), "", like)
+        self._list(job, Entry(place.name, source=digest_of(place).hex()), like)
         return report_without_image(COPIED, source, place, reason=reason, earlier=earlier)
 
     def _room_for(self, job: Job, is_copy: bool) -> Traits:
@@ -179,10 +192,11 @@ class _Store:
         assert like
         return like
 
-    def _list(self, job: Job, source_digest: str, pca_digest: str, like: Traits) -> None:
+    def _list(self, job: Job, entry: Entry, like: Traits) -> None:
+        """The last step in storing a file."""
         source, place = job.paths
-        entry = Entry(place.name, source=source_digest, pca=pca_digest, home=_home_of(source))
-        self._indexes[place.parent].add(entry, like)
+        copy_attributes(source, place.with_name(entry.stored_name))
+        self._indexes[place.parent].add(replace(entry, home=_home_of(source)), like)
 
     def _clear(self, job: Job, stored: Path) -> str | None:
         """Makes way for `stored`. Gives the place to which an earlier version went."""
@@ -214,7 +228,7 @@ class _Store:
         folder.mkdir(parents=True, exist_ok=True)
         status = path.lstat()
         path.rename(folder / path.name)
-        if entry:
+        if entry and entry.is_intact(folder / path.name):
             self._indexes[folder].add(entry, Traits(status.st_mode, status.st_gid))
         return str(folder / path.name)
 

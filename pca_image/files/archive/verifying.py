@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 from pca_image.errors import FormatError, OptionError
-from pca_image.files.archive.index import Entry, Indexes
+from pca_image.files.archive.attributes import lacking_attributes
+from pca_image.files.archive.index import EARLIER, Entry, Indexes
 from pca_image.files.batch.discovery import Found, find_files, is_image, is_pca
 from pca_image.files.batch.pool import run_jobs
-from pca_image.files.evidence import checked_header, compared_with_source
+from pca_image.files.evidence import Match, checked_header, compared_with_source
 from pca_image.files.messages import cause_of
 from pca_image.files.origin import digest_of
 from pca_image.files.report import Report
@@ -27,6 +27,7 @@ STATUSES = OK, PARTIAL, DAMAGED, CHANGED, UNREADABLE, MISSING = (
     "unreadable",
     "missing",
 )
+DATE_TOLERANCE_SECONDS = 2  # Memory cards keep no finer times.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,10 @@ class Verification:
         for error in self._sources.failures:
             yield _unreadable(error.filename, None, error)
         for path in self._sources.own:
-            yield finding(path, None, MISSING, "an archive's own records are never stored")
+            yield finding(path, None, MISSING, "it is an archive's own record; name the store last")
+        for folder, place in self._sources.folders.items():
+            if missed := _missed_attributes(folder, self._store / place):
+                yield finding(folder, self._store / place, PARTIAL, _lacks(missed))
         pairs = []
         for source, place in self._sources.files.items():
             try:
@@ -126,7 +130,8 @@ class Verification:
         for error in self._stored.failures:
             yield _unreadable(None, error.filename, error)
         paths = dict.fromkeys(self._stored.files)
-        for folder in self._stored.folders:
+        earlier = [folder for path in self._stored.own if path.name == EARLIER for folder in path.glob("*")]
+        for folder in *self._stored.folders, *earlier:
             try:
                 index = self._indexes[folder]
             except OSError as error:
@@ -173,21 +178,30 @@ def _check_pair(source: Path, digest: bytes, file: _Stored, max_pixels: int) -> 
     if (file.entry or not is_copy) and (stored := _check_stored(file)).status != OK:
         return found(stored.status, stored.reason)
     if is_copy:
-        same = digest == (file.entry.stored_digest if file.entry else digest_of(file.path))
-        return found(OK) if same else found(CHANGED, "the stored copy is of another file or version")
-    try:
-        match = compared_with_source(file.path, source, digest, max_pixels)
-    except FormatError as error:
-        return _unreadable(source, file.path, error)
+        if digest != (file.entry.stored_digest if file.entry else digest_of(file.path)):
+            return found(CHANGED, "the stored copy is of another file or version")
+        match: Match | None = Match(missed=())
+    else:
+        try:
+            match = compared_with_source(file.path, source, digest, max_pixels)
+        except FormatError as error:
+            return _unreadable(source, file.path, error)
     if not match:
         return found(CHANGED, "its output was made from another file or version")
-    figures: dict[str, Any] = {
-        "psnr_db": match.psnr_db,
-        "largest_error": match.largest_error,
-        "left_out": match.left_out,
-    }
-    if match.missed:
-        return found(PARTIAL, f"its output lacks: {', '.join(match.missed)}", **figures)
+    left_out = list(match.left_out)
+    if abs(source.stat().st_mtime - file.path.stat().st_mtime) > DATE_TOLERANCE_SECONDS:
+        left_out.append("modification time")
+    found = partial(found, psnr_db=match.psnr_db, largest_error=match.largest_error, left_out=left_out)
+    if missed := [*match.missed, *_missed_attributes(source, file.path)]:
+        return found(PARTIAL, _lacks(missed))
     if not match.as_promised:
-        return found(DAMAGED, "it decodes to other pixels than it did when it was made", **figures)
-    return found(OK, **figures)
+        return found(DAMAGED, "it decodes to other pixels than it did when it was made")
+    return found(OK)
+
+
+def _missed_attributes(source: Path, stored: Path) -> list[str]:
+    return [f"the extended attribute {name}" for name in lacking_attributes(source, stored)]
+
+
+def _lacks(missed: list[str]) -> str:
+    return f"its output lacks: {', '.join(missed)}"

@@ -13,7 +13,7 @@ from pca_image.files.batch.discovery import Found, find_files
 from pca_image.files.batch.naming import check_folder_name, output_paths
 from pca_image.files.messages import STDOUT_CLOSED
 from pca_image.files.output import refuse_terminal
-from pca_image.files.traits import Traits, make_folder, mirrored, status_of
+from pca_image.files.traits import Traits, make_folder, mirrored, traits_of
 
 PIPE = "-"
 
@@ -35,9 +35,9 @@ class Job:
         """Makes the folders that mirror the source's, and gives the traits for the output."""
         if isinstance(self.source, bytes):
             with suppress(OSError):  # Standard input may be a file, or have no descriptor at all.
-                return status_of(sys.stdin.fileno()) if self.name == PIPE else None
+                return traits_of(sys.stdin.fileno()) if self.name == PIPE else None
             return None
-        like = status_of(self.source, executable=executable)
+        like = traits_of(self.source, executable=executable)
         return like and mirrored(like, *self.paths, self.depth)
 
     def make_room_for_link(self) -> Traits:
@@ -77,7 +77,7 @@ def finish_folders(plan: Plan) -> Iterator[tuple[Job, OSError]]:
             yield job, error
             continue
         with suppress(PermissionError):  # Only its owner may date a folder.
-            like.date(job.paths[1])
+            like.set_date(job.paths[1])
 
 
 def is_batch(inputs: Sequence[str]) -> bool:
