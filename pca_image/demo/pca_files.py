@@ -22,6 +22,7 @@ FLAG_OF_OPTION = {
     "quality": "-q",
     "size": "--size",
     "psnr": "--psnr",
+    "effort": "--effort",
 }
 
 

@@ -8,6 +8,7 @@ from pca_image.web.guards import guard
 
 # Stated here because some systems' own tables call a script plain text, which browsers refuse to run.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+ICON, ICON_SECONDS = "web/icon.svg", 3600
 
 
 def app_with_page(folder: Path) -> Flask:
@@ -20,7 +21,10 @@ def app_with_page(folder: Path) -> Flask:
     def page_file(name: str = "index.html") -> Response:
         if name not in files:
             abort(404)
-        return Response(files[name], mimetype=MEDIA_TYPES[Path(name).suffix])
+        response = Response(files[name], mimetype=MEDIA_TYPES[Path(name).suffix])
+        if name == ICON:  # Or Chromium fetches and draws it again whenever a slider rewrites the address.
+            response.cache_control.max_age = ICON_SECONDS
+        return response
 
     return app
 

@@ -72,7 +72,7 @@ def test_numbers_and_picture_equal_the_command_line_s(page, photo, tmp_path, by,
     slide(form, "k" if by == "Count" else "variance", 11)
     slide(form, "coarseness", 11)
     output = tmp_path / "same.pca"
-    printed = run("compress", photo, *option, "-q", 90, "-o", output).stdout
+    printed = run("compress", photo, *option, "-q", 90, "--effort", 2, "-o", output).stdout
     for name, words in {
         "ratio": "compression ratio",
         "psnr": "PSNR",

@@ -39,6 +39,11 @@ def test_the_page_may_load_nothing_from_elsewhere(client):
     assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
 
 
+def test_the_browser_keeps_the_icon_and_nothing_else(client):
+    assert "max-age" in client.get("/web/icon.svg").headers["Cache-Control"]
+    assert client.post("/api/images").headers["Cache-Control"] == "no-store"
+
+
 def test_a_request_cannot_name_a_file(client, ask, upload, tmp_path):
     path = tmp_path / "private.png"
     path.write_bytes(file_of(scene()))

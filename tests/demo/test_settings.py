@@ -100,7 +100,7 @@ def test_a_download_waits_for_the_image_that_was_chosen(page):
     with page.expect_download() as event:
         form.locator('[data-download="pca"]').click()
         held().continue_()
-    assert event.value.suggested_filename == "brick.k6_patch8_q75.pca"
+    assert event.value.suggested_filename == "brick.k6_patch8_q75_effort2.pca"
 
 
 def test_the_peak_is_that_of_the_setting_on_show(page):

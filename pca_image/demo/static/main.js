@@ -36,6 +36,7 @@ const patchControls = document.querySelector("#patch-controls");
 
 function set(form, changes) {
   changeSettings(form.id, changes);
+  saveSettings(form.id);
   refresh();
 }
 
@@ -44,7 +45,6 @@ function refresh() {
   const values = applySettings(form);
   const image = gallery.current;
   setTheme(values.theme);
-  saveSettings(form.id);
   wantedImage.ask({ image: values.image });
   if (values.image !== image?.id) return; // It is on its way.
   const credit = [image.name, `${image.width} × ${image.height}`, image.credit].filter(Boolean).join(" · ");
@@ -62,14 +62,13 @@ function fewPatches({ width, height }, side) {
 function openStep() {
   const form = currentForm();
   loadSettings(form.id);
-  changeSettings(form.id, { image: settingsOf(form.id).image ?? gallery.images[0].id });
   document.body.classList.toggle("own-data", "credit" in form.dataset);
   // The steps share one set of patch controls, as a choice holds throughout the lesson.
   form.querySelector("[data-patch-controls]")?.append(patchControls);
-  refresh();
+  set(form, { image: settingsOf(form.id).image ?? gallery.images[0].id });
 }
 
-/** An address may name uploads. Where the server no longer holds one, the page says so and takes its first image. */
+/** An address may name the user's own images. If the server does not hold one, the page says so and takes a sample. */
 async function findUploads() {
   loadSettings(currentForm().id);
   for (const name of ["image", "other"]) {
@@ -90,7 +89,12 @@ async function start() {
   await findUploads();
   onThemeButton((theme) => set(currentForm(), { theme }));
   document.addEventListener("imagechange", refresh);
-  main.addEventListener("input", ({ target }) => set(target.form, { [target.name]: target.value }));
+  main.addEventListener("input", ({ target }) => {
+    changeSettings(target.form.id, { [target.name]: target.value });
+    refresh();
+  });
+  // Rewriting the address is slow enough to make a slider lag, so that waits until the slider is let go.
+  main.addEventListener("change", () => saveSettings(currentForm().id));
   main.addEventListener("submit", (event) => event.preventDefault());
   startNavigation(openStep);
 }

@@ -5,28 +5,28 @@ import { columnsOf, onArrows } from "./web/gestures.js";
 
 const GREYS = Array.from({ length: 256 }, (_, level) => [level, level, level]);
 
+/** As one 32-bit entry of an ImageData, on a little-endian processor. */
+const opaque = (red, green, blue) => red | (green << 8) | (blue << 16) | (255 << 24);
+
 export function paint(canvas, { width, height, bands, data, palette = GREYS }) {
   const image = new ImageData(width, height);
-  if (bands === 3) copyColours(atob(data), image.data);
-  else lookUpColours(atob(data), palette, image.data);
+  const [samples, pixels] = [atob(data), new Int32Array(image.data.buffer)];
+  if (bands === 3) copyColours(samples, pixels);
+  else lookUpColours(samples, palette, pixels);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
-function copyColours(samples, rgba) {
-  for (let from = 0, to = 0; from < samples.length; from += 3, to += 4) {
-    rgba[to] = samples.charCodeAt(from);
-    rgba[to + 1] = samples.charCodeAt(from + 1);
-    rgba[to + 2] = samples.charCodeAt(from + 2);
-    rgba[to + 3] = 255;
+function copyColours(samples, pixels) {
+  for (let index = 0, from = 0; index < pixels.length; index++, from += 3) {
+    pixels[index] = opaque(samples.charCodeAt(from), samples.charCodeAt(from + 1), samples.charCodeAt(from + 2));
   }
 }
 
-function lookUpColours(levels, palette, rgba) {
-  const colours = new Uint32Array(Uint8Array.from(palette.flatMap((rgb) => [...rgb, 255])).buffer);
-  const pixels = new Uint32Array(rgba.buffer);
-  for (let index = 0; index < levels.length; index++) pixels[index] = colours[levels.charCodeAt(index)];
+function lookUpColours(levels, palette, pixels) {
+  const colours = Int32Array.from(palette, (rgb) => opaque(...rgb));
+  for (let index = 0; index < pixels.length; index++) pixels[index] = colours[levels.charCodeAt(index)];
 }
 
 export function tile(pixels) {

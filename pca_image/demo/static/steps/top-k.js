@@ -10,6 +10,8 @@ import { decibels, number, percent, short } from "../web/format.js";
 
 // The picture changes most in the last percent, so the slider slows down there.
 const VARIANCES = [0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.985, 0.99, 0.993, 0.995, 0.997, 0.998, 0.999, 0.9995, 0.9999, 1];
+// Its entropy coder is several times quicker than the default one, for files about a tenth larger.
+const QUICK_EFFORT = 2;
 const STYLE_OF_PART = { coefficients: "blue", bases: "orange", other: "grey" };
 const NAME_OF_PART = { coefficients: "Coefficients", bases: "Bases", other: "Header and the rest" };
 const inPercent = (share) => `${Number((100 * share).toFixed(2))}%`;
@@ -51,7 +53,7 @@ export function topKStep(form, set) {
     showView(zoom);
     const share = VARIANCES[variance];
     show(form, { k: `${k} of ${patch ** 2}`, variance: inPercent(share) });
-    answers.ask({ image: image.id, ...(by === "k" ? { k } : { variance: share }), quality: 101 - coarseness, patch, color });
+    answers.ask({ image: image.id, ...(by === "k" ? { k } : { variance: share }), quality: 101 - coarseness, effort: QUICK_EFFORT, patch, color });
   };
 }
 
