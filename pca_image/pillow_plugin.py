@@ -17,12 +17,20 @@ from pca_image.codec.header import Header
 from pca_image.codec.options import Options
 from pca_image.errors import FormatError
 from pca_image.files.convert import encode_picture
+from pca_image.files.formats.appearance import calibrated
 from pca_image.files.formats.colour import PNG_UNIT, equivalent_profile
 from pca_image.files.formats.pillow import info_of, picture_of
 from pca_image.files.formats.reading import prepared
 from pca_image.files.formats.samples import without_bool
 from pca_image.files.metadata.block import unpack_tags
-from pca_image.files.metadata.calibration import DESCRIPTION, ORIENTATION
+from pca_image.files.metadata.calibration import (
+    CMYK,
+    DESCRIPTION,
+    ORIENTATION,
+    SIGNED_LAB,
+    is_premultiplied,
+    space_of,
+)
 from pca_image.files.metadata.directory import (
     EXIF_DIRECTORY,
     GPS_DIRECTORY,
@@ -44,6 +52,11 @@ _MODES = {
     ("int16", 1, False): ("I", "I;16NS"),
     ("int32", 1, False): ("I", "I;32NS"),
     ("float32", 1, False): ("F", "F;32NF"),
+}
+_PREMULTIPLIED_MODES = {("uint8", 2, True): ("La", "La"), ("uint8", 4, True): ("RGBa", "RGBa")}
+_PRINT_MODES: dict[tuple, tuple[str, str]] = {
+    ("uint8", 4, False, CMYK): ("CMYK", "CMYK"),
+    ("uint8", 3, False, SIGNED_LAB): ("LAB", "LAB"),
 }
 _TAG_KEYWORDS = ("icc_profile", "exif", "xmp", "dpi", "comment")
 
@@ -76,7 +89,11 @@ class PcaImageFile(ImageFile.ImageFile):
 
 
 def _modes(header: Header, tags: Tags) -> tuple[str, str]:
-    modes = _MODES.get((header.dtype.name, math.prod(header.shape[2:]), header.alpha))
+    kind = header.dtype.name, math.prod(header.shape[2:]), header.alpha
+    if tags.is_for_print:
+        modes = _PRINT_MODES.get((*kind, space_of(tags)))
+    else:
+        modes = (_PREMULTIPLIED_MODES if is_premultiplied(tags) else _MODES).get(kind)
     if modes and tags.axes_of(header.shape) in ("YX", "YXS"):
         return modes
     raise FormatError(
@@ -112,8 +129,11 @@ def _save(image: Image.Image, stream: IO[bytes], filename: str | bytes) -> None:
         picture = picture.with_tags(exif=picture.tags.exif if "exif" in given else tags.exif, iptc=tags.iptc)
         stored_size = image.tag_v2.get(256), image.tag_v2.get(257)
         if image.size == stored_size and image.mode != "P":  # Else these would be of other samples.
-            picture = picture.with_tags(calibration=tags.calibration, tiff_tags=tags.tiff_tags)
-    stream.write(encode_picture(prepared(picture, given.get("metadata", "safe")), options))
+            picture = calibrated(
+                picture.with_tags(tiff_tags=tags.tiff_tags), read_directory(tags.calibration)
+            )
+    picture = prepared(picture, given.get("metadata", "safe"), exact=options.bound is not None)
+    stream.write(encode_picture(picture, options))
 
 
 def _tiff_tags(image: TiffImageFile) -> Tags:

@@ -79,7 +79,7 @@ class PCACodec(ArrayBytesCodec):
         if chunk is None:
             return None
         samples = chunk.as_numpy_array().reshape(_image_shape(spec.shape))
-        keywords = dict(self.keywords, max_pixels=math.inf, threads=1)
+        keywords: dict[str, Any] = dict(self.keywords, max_pixels=math.inf, threads=1)
         is_exact = keywords.get("lossless") or keywords.get("max_error") == 0
         # zarr pads a chunk with the fill value, which must not set its range. A bound needs no range,
         # and there 0, zarr's default, is more likely a value than a mark.

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from pca_image.files.metadata.calibration import FOR_PRINT, no_data_of, palette_of, space_of
+
 # The PNG chunks that describe colour, with their sizes. Other formats' code points are kept as cICP.
 COLOUR_CHUNK_BYTES = {"cICP": 4, "mDCV": 24, "cLLI": 8, "sRGB": 1, "gAMA": 4, "cHRM": 32}
 HDR_CURVES = {16, 18}  # The code points of PQ and HLG.
@@ -32,6 +34,11 @@ class Tags:
     def is_hdr(self) -> bool:
         return "cICP" in self.colour_chunks and self.colour_chunks["cICP"][1] in HDR_CURVES
 
+    @property
+    def is_for_print(self) -> bool:
+        """Whether the colours are CMYK or Lab."""
+        return space_of(self) in FOR_PRINT
+
     def axes_of(self, shape: tuple[int, ...]) -> str:
         """A letter for each axis: Y runs down the picture, X across it, and S over a pixel's samples.
 
@@ -49,7 +56,7 @@ class Tags:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Upright pixels: (H, W), (H, W, C), or a stack of them. With `alpha`, the last band is straight alpha.
+    """Upright pixels: (H, W), (H, W, C), or a stack of them. With `alpha`, the last band is alpha.
 
     `notes` tell the user what was converted or left out on the way.
     """
@@ -104,15 +111,11 @@ class Picture:
     @property
     def no_data(self) -> float | None:
         """The value that the file declares for missing samples, if their type can hold it."""
-        from pca_image.files.metadata.calibration import no_data_of
-
         return no_data_of(self.tags, self.pixels.dtype)
 
     @property
     def needs_exact(self) -> bool:
         """Whether it is data that its shape and type would pass off as a picture: a stack, or classes."""
-        from pca_image.files.metadata.calibration import palette_of
-
         return (self.is_stack and bool(self.tags.axes)) or palette_of(self.tags) is not None
 
     def with_colour(self, colour: np.ndarray) -> Self:

@@ -280,7 +280,7 @@ def test_white_is_zero_is_inverted():
 def test_netpbm_variants():
     assert read_image(b"P1\n3 1\n01 0").pixels.tolist() == [[True, False, True]]
     assert read_image(b"P2 3 1 15 0 5 #note\n 15").pixels.tolist() == [[0, 85, 255]]
-    assert read_image(b"P5 2 1 1023\n\3\xff\0\0").pixels.tolist() == [[65535, 0]]
+    assert read_image(b"P5 2 1 1023\n\3\xff\0\0").pixels.tolist() == [[1023, 0]]
     assert read_image(b"P5 2 1 255\n\n#").pixels.tolist() == [[10, 35]]
     assert read_image(b"Pf\n1 2\n-1.0\n" + struct.pack("<2f", -1.5, 7)).pixels.tolist() == [[7], [-1.5]]
 

@@ -6,7 +6,10 @@ from dataclasses import replace
 import imagecodecs
 import numpy as np
 
-from pca_image.files.formats.samples import as_shown, full_scale, strips
+from pca_image.errors import FormatError
+from pca_image.files.formats.appearance import as_shown
+from pca_image.files.formats.samples import full_scale, strips
+from pca_image.files.metadata.calibration import CMYK, SIGNED_LAB
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import profile_space
 from pca_image.files.metadata.policy import is_adobe_rgb
@@ -94,9 +97,19 @@ def to_srgb(picture: Picture) -> Picture:
     return picture if converted is None else _untagged(picture.with_colour(converted))
 
 
-def cmyk_to_srgb(picture: Picture) -> Picture:
+def print_to_srgb(picture: Picture, space: float) -> Picture:
+    """Converts CMYK or Lab of 8 or 16 bits, as TIFF lays them out. Further bands are left out."""
+    count = 4 if space == CMYK else 3
+    if picture.colours < count or picture.pixels.dtype not in ("u1", "u2", "i1", "i2"):
+        raise FormatError("CMYK or Lab colours of this depth are not supported; save it as RGB")
+    if spots := picture.colours - count:
+        picture = picture.leaving_out(f"{spots} extra or spot channel{'s' * (spots > 1)}")
+    colour = picture.colour[..., :count].view(f"u{picture.pixels.itemsize}")
+    return _from_cmyk(picture, colour) if space == CMYK else _from_lab(picture, colour, space == SIGNED_LAB)
+
+
+def _from_cmyk(picture: Picture, inks: np.ndarray) -> Picture:
     """Converts ink amounts, 0 being none, through the picture's profile if it has one."""
-    inks = picture.colour
     rgb, how = _transformed(inks, picture.tags.icc, "cmyk"), "through its profile"
     if rgb is None:
         white = full_scale(inks.dtype)
@@ -107,9 +120,13 @@ def cmyk_to_srgb(picture: Picture) -> Picture:
     return _untagged(picture.with_colour(rgb)).losing("CMYK inks", f"converted from CMYK to sRGB {how}")
 
 
-def lab_to_srgb(picture: Picture) -> Picture:
-    """Converts CIELAB under D50 in ICC's encoding: L* from 0 to 100, a* and b* from -128 to 127."""
-    rgb = _transformed(picture.colour, imagecodecs.cms_profile("lab4"), "lab")
+def _from_lab(picture: Picture, lab: np.ndarray, is_signed: bool) -> Picture:
+    """Converts CIELAB under D50: L* from 0 to 100, a* and b* from -128 to 127."""
+    middle = 2 ** (8 * lab.itemsize - 1) * is_signed
+    lab = lab ^ np.array([0, middle, middle], lab.dtype)
+    if lab.itemsize == 2:  # TIFF counts 256 to a unit of a* and b*, and ICC 257.
+        lab[..., 1:] += np.minimum(lab[..., 1:] >> 8, 65535 - lab[..., 1:])
+    rgb = _transformed(lab, imagecodecs.cms_profile("lab4"), "lab")
     assert rgb is not None
     return _untagged(picture.with_colour(rgb)).losing("Lab colours", "converted from Lab to sRGB")
 

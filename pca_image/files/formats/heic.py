@@ -7,11 +7,12 @@ import numpy as np
 
 from pca_image.errors import FormatError
 from pca_image.files.formats import Request, heif, whole_file
+from pca_image.files.formats.appearance import marked
 from pca_image.files.formats.colour import with_code_points
 from pca_image.files.formats.orientation import without_orientation
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import image_of, info_of, tags_of
-from pca_image.files.formats.samples import stretch, unpremultiplied
+from pca_image.files.formats.samples import stretch
 from pca_image.files.picture import Picture
 
 _USUAL_QUALITY = 55  # A file does not say what its own was.
@@ -46,7 +47,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     )
     others = ["other metadata items"] * bool(image.info.get("metadata"))
     picture = picture.leaving_out(*heif.extras_of(memoryview(data)), *others)
-    return unpremultiplied(picture) if image.premultiplied_alpha else picture
+    return marked(picture, premultiplied=image.premultiplied_alpha)
 
 
 def write(picture: Picture, stream: BinaryIO, threads: int, quality: int = 75) -> None:

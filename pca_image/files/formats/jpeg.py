@@ -17,10 +17,11 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from pca_image.files.formats import Request, check_metadata_size, whole_file
-from pca_image.files.formats.colour import cmyk_to_srgb
+from pca_image.files.formats.appearance import marked, with_white
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import image_of
 from pca_image.files.formats.samples import stretch
+from pca_image.files.metadata.calibration import CMYK, white_of
 from pca_image.files.metadata.directory import bytes_in, read_directory
 from pca_image.files.metadata.policy import decoded_text, valid_dpi
 from pca_image.files.picture import Picture, Tags
@@ -76,13 +77,16 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     else:
         pixels = _pixels(data, parts.end)
     is_lossy = parts.process not in _LOSSLESS
-    if is_lossy or channels > 1:  # Lossless grey is a measurement, whose values stay.
+    if is_lossy:
         pixels = stretch(pixels, 2**bits - 1)
     picture = _tagged(Picture(pixels, from_camera=bits > 8 and is_lossy), parts)
+    if not is_lossy and channels > 1:  # Lossless grey is a measurement, which has no white.
+        picture = with_white(picture, 2**bits - 1)
     if is_lossy and bits == 8:
         picture = replace(picture, original=_original(parts))
     if channels == 4:  # Adobe's programs store the light that each ink leaves, and the others follow them.
-        picture = cmyk_to_srgb(replace(picture, pixels=np.invert(pixels, out=pixels)))
+        inks = np.subtract(white_of(picture.tags) or np.iinfo(picture.pixels.dtype).max, picture.pixels)
+        picture = marked(replace(picture, pixels=inks), CMYK)
     return _with_extras_named(picture, parts, trailer=data[parts.end :].removeprefix(_END))
 
 

@@ -9,12 +9,11 @@ from typing import BinaryIO
 import imagecodecs
 
 from pca_image.files.formats import Request, whole_file
+from pca_image.files.formats.appearance import marked, with_white
 from pca_image.files.formats.boxes import box, boxes
-from pca_image.files.formats.colour import cmyk_to_srgb
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import tags_of
-from pca_image.files.formats.samples import stretch, unpremultiplied
-from pca_image.files.metadata.calibration import utm_position_in
+from pca_image.files.metadata.calibration import CMYK, utm_position_in
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import profile_space
 from pca_image.files.metadata.policy import valid_dpi
@@ -51,20 +50,19 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if tags.icc:  # Hidden from the decoder, which would apply it and clip the colours to sRGB.
         colour_box[:7] = struct.pack(">BxxI", _NAMED_SPACE, _SRGB)
     pixels = imagecodecs.jpeg2k_decode(file)
-    is_map = bool(tags.calibration) or bool(_gml(container))
-    if depth_code < 16 and not box(header, b"pclr") and not is_map:  # Unsigned levels of light.
-        pixels = stretch(pixels, 2 ** (depth_code + 1) - 1)
     # The decoder has put the channels in order, with alpha last.
     kinds = {kind for _, kind, _ in _CHANNEL.iter_unpack(box(header, b"cdef")[2:])}
     picture = Picture(
         pixels, pixels.ndim == 3 and bool(kinds & {_STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA}), tags
     )
-    picture = replace(picture, original=b"" if is_bare else original_code("jp2"))
-    picture = picture.leaving_out(*_extras(container, tags))
-    if picture.alpha and _PREMULTIPLIED_ALPHA in kinds:
-        picture = unpremultiplied(picture)
+    is_map = bool(tags.calibration) or bool(_gml(container))
+    if depth_code < 16 and not box(header, b"pclr") and not is_map:  # Unsigned levels of light.
+        picture = with_white(picture, 2 ** (depth_code + 1) - 1)
     is_cmyk = int.from_bytes(colour_box[3:7]) == _CMYK or profile_space(tags.icc) == "cmyk"
-    return cmyk_to_srgb(picture) if is_cmyk and picture.colours == 4 else picture
+    space = CMYK if is_cmyk and picture.colours == 4 else None
+    picture = marked(picture, space, premultiplied=picture.alpha and _PREMULTIPLIED_ALPHA in kinds)
+    picture = replace(picture, original=b"" if is_bare else original_code("jp2"))
+    return picture.leaving_out(*_extras(container, tags))
 
 
 def _tags(container: memoryview) -> Tags:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from pca_image.files.formats.appearance import calibrated
 from pca_image.files.metadata.calibration import ORIENTATION
-from pca_image.files.metadata.directory import number_in, read_directory, without_tag
+from pca_image.files.metadata.directory import SHORT, Value, number_in, read_directory, without_tag
 from pca_image.files.picture import Picture, Tags
 
 _XMP_ORIENTATION = re.compile(
@@ -28,8 +29,9 @@ def upright(picture: Picture) -> Picture:
     """Applies the orientation in the picture's tags, and removes it so that no viewer applies it again."""
     orientation = _orientation(picture.tags)
     picture = replace(picture, tags=without_orientation(picture.tags))
-    # A map's position is that of its stored rows.
-    return picture if picture.tags.calibration else _turned(picture, orientation)
+    if picture.tags.calibration and orientation in _TURNS:  # A map's position is that of its stored rows.
+        return calibrated(picture, {ORIENTATION: Value.of(SHORT, int(orientation))})
+    return _turned(picture, orientation)
 
 
 def turned_for_viewing(picture: Picture) -> Picture:

@@ -30,7 +30,7 @@ class OutputFormat:
     writer: str  # A function of pca_image.files.formats.
     types: tuple[str, ...] = _UP_TO_8_BITS
     colours: Container[int] = (1, 3)
-    tags: tuple[str, ...] = ()  # The fields of Tags that it holds; "comment" is that one text.
+    tags: tuple[str, ...] = ()  # The fields of Tags that it holds; see `policy.names_by_field`.
     longest_side: int = 2**31 - 1
     most_dpi: float = 5e7
     most_xmp_bytes: float = math.inf
@@ -51,7 +51,8 @@ class OutputFormat:
             return f"cannot hold {dtype.name} samples without losing depth"
         if is_stack and not self.stacks:
             return f"cannot hold a stack of {' x '.join(map(str, shape))}"
-        if not is_stack and (colours := math.prod(shape[2:]) - alpha) not in self.colours:
+        colours = 3 if tags.is_for_print and not self.holds_bare_samples else math.prod(shape[2:]) - alpha
+        if not is_stack and colours not in self.colours:
             return f"cannot hold {colours} bands"
         if max(width, height) > self.longest_side:
             return f"holds at most {self.longest_side:,} pixels a side, not {width} x {height}"
@@ -81,7 +82,7 @@ _TIFF = OutputFormat(
     "tiff.writing.write",
     _ANY_TYPE,
     _ANY_BANDS,
-    (*_EMBEDDED, "dpi", "iptc", "calibration", "tiff_tags"),
+    (*_EMBEDDED, "dpi", "iptc", "calibration", "white", "tiff_tags"),
     most_dpi=math.inf,
     alpha=True,
     bilevel=True,
@@ -96,7 +97,9 @@ _JPEG = OutputFormat(
     most_xmp_bytes=65_504,
     lossy=True,
 )
-_PNM = OutputFormat("PNM", "pnm.write", _UP_TO_16_BITS, bilevel=True, holds_bare_samples=True)
+_PNM = OutputFormat(
+    "PNM", "pnm.write", _UP_TO_16_BITS, tags=("white",), bilevel=True, holds_bare_samples=True
+)
 _NPY = OutputFormat(
     "NumPy",
     "npy.write",

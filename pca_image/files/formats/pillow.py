@@ -8,32 +8,29 @@ import numpy as np
 from PIL import Image
 
 from pca_image.files.formats import Request
+from pca_image.files.formats.appearance import marked
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.samples import grey_if_colourless, strips
+from pca_image.files.metadata.calibration import CMYK, SIGNED_LAB
 from pca_image.files.metadata.policy import decoded_text, valid_dpi
 from pca_image.files.picture import Picture, Tags
 
 EXIF_PREFIX = b"Exif\0\0"
-_PLAIN_MODES = {"1", "L", "LA", "RGB", "RGBA", "CMYK", "LAB", "I", "F", "I;16", "I;16B", "I;16L", "I;16N"}
+_PLAIN_MODES = {"1", "L", "LA", "La", "RGB", "RGBA", "RGBa", "CMYK", "LAB", "I", "F"}
 _PHOTOSHOP_IPTC = 0x0404
 
 
 def picture_of(image: Image.Image, info: dict[Any, Any] | None = None) -> Picture:
-    """The current frame, with transparency as alpha and CMYK or Lab as sRGB. `info` replaces the image's."""
+    """The current frame, with transparency as alpha. `info` replaces the image's."""
     image.load()
     mode, alpha = image.mode, image.has_transparency_data
-    if mode not in _PLAIN_MODES or (alpha and mode in ("1", "L", "RGB")):
-        mode = ("L" if mode in ("1", "L", "La") else "RGB") + "A" * alpha
+    if mode.partition(";")[0] not in _PLAIN_MODES or (alpha and mode in ("1", "L", "RGB")):
+        mode = ("L" if mode in ("1", "L") else "RGB") + "A" * alpha
     pixels = _pixels(image, mode)
     if alpha and pixels.ndim == 2:  # Pillow has no mode for 16-bit grey with alpha.
         pixels = np.dstack([pixels, (pixels != image.info["transparency"]) * np.uint16(65535)])
     picture = Picture(pixels, alpha, tags_of(image.info if info is None else info))
-    if mode in ("CMYK", "LAB"):
-        from pca_image.files.formats.colour import cmyk_to_srgb, lab_to_srgb
-
-        if mode == "CMYK":
-            return cmyk_to_srgb(picture)
-        return lab_to_srgb(replace(picture, pixels=pixels ^ np.array([0, 128, 128], np.uint8)))
+    picture = marked(picture, {"CMYK": CMYK, "LAB": SIGNED_LAB}.get(mode), premultiplied=mode.endswith("a"))
     return grey_if_colourless(picture) if image.mode in ("P", "PA") else picture
 
 

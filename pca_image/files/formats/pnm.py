@@ -4,6 +4,7 @@ Pillow has no PAM or 16-bit colour, and netpbmfile reads a second image's header
 """
 
 import io
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import BinaryIO
@@ -11,8 +12,10 @@ from typing import BinaryIO
 import numpy as np
 
 from pca_image.files.formats import Request, read_samples
+from pca_image.files.formats.appearance import marked, with_white
 from pca_image.files.formats.output_formats import original_code
-from pca_image.files.formats.samples import full_scale, stretch, strips
+from pca_image.files.formats.samples import full_scale, strips
+from pca_image.files.metadata.calibration import CMYK, white_of
 from pca_image.files.picture import Picture
 
 _MAX_HEADER_BYTES = 2**16
@@ -52,7 +55,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         frames.append((header, stream.tell()))
         if header.kind in "123":
             break
-        stream.seek(int(np.prod(header.shape)) * header.dtype.itemsize, io.SEEK_CUR)
+        stream.seek(math.prod(header.shape) * header.dtype.itemsize, io.SEEK_CUR)
     if not frames:
         raise ValueError("its header is incomplete")
     header, start = frames[request.frame_among(len(frames))]
@@ -68,14 +71,12 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         ink = np.unpackbits(samples, axis=1, count=header.width) if header.kind == "4" else samples
         return Picture(ink == 0, original=original_code("pnm"))
     alpha = header.channels > 1 and header.tuple_type.endswith(b"_ALPHA")
-    picture = Picture(stretch(samples, int(header.white)), alpha)
-    if header.tuple_type.startswith(b"CMYK") and picture.colours == 4:
-        from pca_image.files.formats.colour import cmyk_to_srgb
-
-        picture = cmyk_to_srgb(picture)
-    white = full_scale(picture.pixels.dtype)
-    if header.white != white:
-        return picture.noting(f"samples up to {header.white:g} were scaled up to {white}")
+    picture = with_white(Picture(samples, alpha), int(header.white))
+    picture = marked(
+        picture, CMYK if header.tuple_type.startswith(b"CMYK") and picture.colours == 4 else None
+    )
+    if header.white < 255:
+        return picture.noting(f"samples up to {header.white:g} were scaled up to 255")
     return replace(picture, original=original_code("pam" if header.kind == "7" else "pnm"))
 
 
@@ -105,7 +106,7 @@ def _text_samples(stream: BinaryIO, header: _Header) -> np.ndarray:
         samples = np.frombuffer(text.translate(None, b" \t\r\n"), np.uint8) - ord("0")
     else:
         samples = np.fromstring(text, np.int64, sep=" ")
-    count = int(np.prod(header.shape))
+    count = math.prod(header.shape)
     if samples.size < count:
         raise EOFError(f"{count - samples.size:,} samples are missing")
     samples = samples[:count].reshape(header.shape)
@@ -121,16 +122,21 @@ def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
         stream.write(f"P4\n{size}\n".encode() + np.packbits(~picture.colour, axis=1).tobytes())
     else:
         kind = "P5" if picture.channels == 1 else "P6"
-        _write_binary(picture, stream, f"{kind}\n{size}\n{full_scale(picture.pixels.dtype)}\n")
+        _write_binary(picture, stream, f"{kind}\n{size}\n{_white(picture)}\n")
 
 
 def write_pam(picture: Picture, stream: BinaryIO, threads: int) -> None:
     kind = {1: "GRAYSCALE", 3: "RGB"}.get(picture.colours, "BANDS") + "_ALPHA" * picture.alpha
     header = (
         f"P7\nWIDTH {picture.width}\nHEIGHT {picture.height}\nDEPTH {picture.channels}\n"
-        f"MAXVAL {full_scale(picture.pixels.dtype)}\nTUPLTYPE {kind}\nENDHDR\n"
+        f"MAXVAL {_white(picture)}\nTUPLTYPE {kind}\nENDHDR\n"
     )
     _write_binary(picture, stream, header)
+
+
+def _white(picture: Picture) -> float:
+    white = white_of(picture.tags)
+    return max(white, picture.pixels.max()) if white else full_scale(picture.pixels.dtype)
 
 
 def _write_binary(picture: Picture, stream: BinaryIO, header: str) -> None:

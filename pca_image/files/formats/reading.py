@@ -12,6 +12,7 @@ import numpy as np
 from pca_image.codec.container import MAGIC
 from pca_image.errors import FormatError
 from pca_image.files.formats import RAW_REFUSAL, Request, blaming_the_data, format_function
+from pca_image.files.formats.appearance import as_shown, is_colour_to_convert
 from pca_image.files.formats.orientation import upright
 from pca_image.files.formats.signatures import RAW_SUFFIXES, SIGNATURE_BYTES, identify
 from pca_image.files.formats.writing import can_write_back
@@ -48,10 +49,12 @@ def read_image(
     metadata: str = "safe",
     name: str = "",
     least_side: int = 0,
+    exact: bool = False,
 ) -> Picture:
     """Reads an image whatever its extension. `name` is the file that bytes or a stream came from.
 
     With `least_side`, a JPEG may come reduced, which is quicker, to no fewer pixels a side than that.
+    With `exact`, colours stay as the file has them, such as CMYK, and its tags say what they are.
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
     with about_file(name), open_source(source) as stream:
@@ -60,13 +63,13 @@ def read_image(
             f"the {format} file is damaged, cut short or of a rare kind; copy or save it again"
         ):
             picture = format_function(_READERS[format])(stream, request)
-        picture = prepared(picture.losing("other frames") if request.frames > 1 else picture, metadata)
+        picture = prepared(picture.losing("other frames") if request.frames > 1 else picture, metadata, exact)
         return picture if can_write_back(picture) else replace(picture, original=b"")
 
 
-def prepared(picture: Picture, metadata: str) -> Picture:
+def prepared(picture: Picture, metadata: str, exact: bool = False) -> Picture:
     """A picture as its file held it, made ready for the codec."""
-    picture = without_flaws(picture)
+    picture = without_flaws(as_shown(picture) if not exact and is_colour_to_convert(picture) else picture)
     dpi = picture.tags.dpi or resolution_in(read_directory(picture.tags.exif))
     picture = upright(picture.with_tags(dpi=dpi))
     pixels = np.ascontiguousarray(picture.pixels, picture.pixels.dtype.newbyteorder("="))

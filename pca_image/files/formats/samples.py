@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from pca_image.errors import FormatError
-from pca_image.files.metadata.calibration import is_white_at_zero, palette_of
 from pca_image.files.picture import Picture
 
 STRIP_PIXELS = 2**18
@@ -38,21 +37,6 @@ def without_bool(picture: Picture) -> Picture:
     return (
         replace(picture, pixels=picture.pixels * np.uint8(255)) if picture.pixels.dtype == bool else picture
     )
-
-
-def as_shown(picture: Picture) -> Picture:
-    """Data whose tags give it a palette, or make zero white, in the colours that they mean."""
-    if picture.is_stack or picture.colours != 1 or picture.pixels.dtype.kind not in "bu":
-        return picture
-    if (palette := palette_of(picture.tags)) is not None:
-        palette = (
-            palette if picture.alpha and picture.pixels.itemsize > 1 else (palette >> 8).astype(np.uint8)
-        )
-        shown = picture.with_colour(palette.take(picture.colour, axis=0, mode="clip"))
-        return shown.noting("its values were replaced by their palette's colours")
-    if is_white_at_zero(picture.tags):
-        return picture.with_colour(~picture.colour).noting("its values were inverted, as zero is white")
-    return picture
 
 
 def grey_if_colourless(picture: Picture) -> Picture:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pca_image.cores import usable_cores
 from pca_image.files.formats import blaming_the_data, format_function
+from pca_image.files.formats.appearance import as_shown, straightened
 from pca_image.files.formats.orientation import turned_for_viewing
 from pca_image.files.formats.output_formats import (
     OutputFormat,
@@ -16,7 +17,7 @@ from pca_image.files.formats.output_formats import (
     original_extension,
     output_format,
 )
-from pca_image.files.formats.samples import as_shown, full_scale, on_white, strips, without_bool
+from pca_image.files.formats.samples import full_scale, on_white, strips, without_bool
 from pca_image.files.messages import about_file
 from pca_image.files.metadata.flaws import without_flaws
 from pca_image.files.metadata.policy import has_thumbnail, names_by_field
@@ -81,9 +82,9 @@ def image_file(
     if not (format.is_array or fitted.is_stack) and (fitted.channels > 1 or not format.bilevel):
         fitted = without_bool(fitted)
     if fitted.alpha and not format.alpha:
-        is_opaque = fitted.pixels[..., -1].min() >= full_scale(fitted.pixels.dtype)
-        same_pixels &= bool(is_opaque)
-        fitted = on_white(fitted).noting(f"{format.name} has no alpha, so the image was composited on white")
+        plain = straightened(fitted)
+        same_pixels &= plain is fitted and bool(plain.pixels[..., -1].min() >= full_scale(plain.pixels.dtype))
+        fitted = on_white(plain).noting(f"{format.name} has no alpha, so the image was composited on white")
     elif fitted.alpha and format.is_array:
         fitted = fitted.noting("the array's last band is alpha")
     if fitted.tags.icc or fitted.tags.colour_chunks or fitted.tags.exif:

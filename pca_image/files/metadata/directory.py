@@ -27,9 +27,8 @@ _CHILDREN_OF = {None: (EXIF_DIRECTORY, GPS_DIRECTORY), EXIF_DIRECTORY: (INTEROPE
 class Value:
     type: int
     data: bytes  # Little-endian.
-    offset: int = dataclasses.field(
-        default=0, compare=False
-    )  # Where its file had it, and in which byte order.
+    # Where its file had it, and in which byte order.
+    offset: int = dataclasses.field(default=0, compare=False)
     order: str = dataclasses.field(default="<", compare=False)
 
     @staticmethod
@@ -83,6 +82,10 @@ def text_in(directory: Directory, tag: int) -> bytes:
 def child_of(directory: Directory, tag: int) -> Directory:
     child = directory.get(tag)
     return child if isinstance(child, dict) else {}
+
+
+def without(directory: Directory, tags: Container[int]) -> Directory:
+    return {tag: value for tag, value in directory.items() if tag not in tags}
 
 
 def _size_of(type: int) -> int:

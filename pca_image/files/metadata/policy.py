@@ -13,6 +13,7 @@ from pca_image.files.metadata.calibration import (
     X_RESOLUTION,
     Y_RESOLUTION,
     calibration_names,
+    white_of,
 )
 from pca_image.files.metadata.directory import (
     EXIF_DIRECTORY,
@@ -213,6 +214,7 @@ def names_by_field(tags: Tags) -> dict[str, list[str]]:
         "comment": ["comments"] * ("Comment" in tags.text),
         "text": ["comments"] * bool(tags.text.keys() - {"Comment"}),
         "calibration": calibration_names(tags),
+        "white": ["the value of white"] * bool(white_of(tags)),
         "jpeg_segments": [_segment_name(segment) for segment in tags.jpeg_segments],
         "png_chunks": [f"{chunk[:4].decode('latin-1')} chunk" for chunk in tags.png_chunks],
     }

@@ -25,6 +25,7 @@ from pca_image.files.metadata.directory import (
     numbers_in,
     read_directory,
     text_in,
+    without,
 )
 from pca_image.files.metadata.flaws import profile_space
 from pca_image.files.metadata.tiff_tags import (
@@ -41,8 +42,7 @@ from pca_image.files.picture import Picture, Tags
 MAX_CLASSIC_BYTES = 4_000_000_000  # Past this, offsets need BigTIFF.
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PREDICTOR, _SAMPLE_FORMAT = 256, 257, 258, 259, 317, 339
 _STRIP_OFFSETS, _STRIP_ROWS, _STRIP_BYTES = 273, 278, 279
-_GREY, _RGB, _MASK = 1, 2, 4
-_STRAIGHT_ALPHA, _SEPARATE, _DEFLATE = 2, 2, 8
+_SEPARATE, _MASK, _DEFLATE = 2, 4, 8
 _MASK_TAGS: Directory = {tag.SUBFILE_TYPE: Value.of(LONG, _MASK), tag.PHOTOMETRIC: Value.of(SHORT, _MASK)}
 _ONCE = {tag.DESCRIPTION, tag.IMAGEJ_LENGTHS, tag.IMAGEJ_METADATA}  # These describe the whole stack.
 
@@ -57,10 +57,10 @@ def write(picture: Picture, stream: BinaryIO, threads: int, deflate: int = 0) ->
     pages, shape = (_stack_pages if picture.is_stack else _picture_page)(picture, calibration)
     samples = pages.shape[1] * pages.shape[-1]
     if samples != number_in(calibration, tag.SAMPLES):  # It was not read from a TIFF of data.
-        calibration = _without(calibration, LAYOUT_TAGS) | _colour_tags(picture, samples)
+        calibration = without(calibration, LAYOUT_TAGS - {tag.WHITE}) | _colour_tags(picture, samples)
     common = _resolution(tags) | calibration
     first = _descriptive(tags) | common | read_directory(tags.tiff_tags) | _description(picture, shape)
-    contents = [(pages[0], first), *zip(pages[1:], repeat(_without(common, _ONCE))), *masks]
+    contents = [(pages[0], first), *zip(pages[1:], repeat(without(common, _ONCE))), *masks]
     big = pages.nbytes + 1000 * len(pages) > MAX_CLASSIC_BYTES
     writer = DirectoryWriter(stream, first, big=big)
     # ImageJ 1.53 ignores the predictor under Deflate, so data goes without.
@@ -92,8 +92,8 @@ def _stack_pages(picture: Picture, calibration: Directory) -> tuple[np.ndarray, 
 def _picture_page(picture: Picture, calibration: Directory) -> tuple[np.ndarray, tuple[int, ...]]:
     """`_stack_pages` for one picture. Reading moved its alpha last, and its planes into each pixel."""
     bands, extras = picture.bands, numbers_in(calibration, tag.EXTRA_SAMPLES).tolist()
-    if picture.alpha and _STRAIGHT_ALPHA in extras[:-1]:
-        place = picture.channels - len(extras) + extras.index(_STRAIGHT_ALPHA)
+    if picture.alpha and any(extras[:-1]):
+        place = picture.channels - len(extras) + np.flatnonzero(extras)[0]
         bands = np.insert(bands[..., :-1], place, bands[..., -1], axis=2)
     if number_in(calibration, tag.PLANAR) == _SEPARATE:
         planes = np.moveaxis(bands, 2, 0)
@@ -104,8 +104,8 @@ def _picture_page(picture: Picture, calibration: Directory) -> tuple[np.ndarray,
 def _colour_tags(picture: Picture, samples: int) -> Directory:
     colours = samples - picture.alpha
     is_rgb = colours == 3 or (colours > 3 and profile_space(picture.tags.icc) == "rgb")
-    directory: Directory = {tag.PHOTOMETRIC: Value.of(SHORT, _RGB if is_rgb else _GREY)}
-    if extras := [0] * (colours - (3 if is_rgb else 1)) + [_STRAIGHT_ALPHA] * picture.alpha:
+    directory: Directory = {tag.PHOTOMETRIC: Value.of(SHORT, tag.RGB if is_rgb else tag.GREY)}
+    if extras := [0] * (colours - (3 if is_rgb else 1)) + [tag.STRAIGHT] * picture.alpha:
         directory[tag.EXTRA_SAMPLES] = Value.of(SHORT, *extras)
     return directory
 
@@ -164,7 +164,7 @@ def _description(picture: Picture, shape: tuple[int, ...]) -> Directory:
 
 
 def _descriptive(tags: Tags) -> Directory:
-    directory = _without(read_directory(tags.exif), {*LAYOUT_TAGS, *UNMOVABLE_TAGS, *RESOLUTION_TAGS})
+    directory = without(read_directory(tags.exif), {*LAYOUT_TAGS, *UNMOVABLE_TAGS, *RESOLUTION_TAGS})
     blocks = (ICC, UNDEFINED, tags.icc), (XMP, BYTE, tags.xmp), (IPTC, UNDEFINED, tags.iptc)
     return directory | {code: Value(type, data) for code, type, data in blocks if data}
 
@@ -173,7 +173,3 @@ def _resolution(tags: Tags) -> Directory:
     across, down = map(Value.of_fraction, tags.dpi or (1, 1))
     unit = Value.of(SHORT, 2 if tags.dpi else 1)  # The inch, or none.
     return {tag.X_RESOLUTION: across, tag.Y_RESOLUTION: down, tag.RESOLUTION_UNIT: unit}
-
-
-def _without(directory: Directory, codes: set[int]) -> Directory:
-    return {code: value for code, value in directory.items() if code not in codes}
