@@ -1,5 +1,6 @@
 """`pca-image demo`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -46,11 +47,12 @@ def command(
 
     from pca_image.demo.app import create_app
     from pca_image.demo.images import lesson_image
-    from pca_image.web.server import address_of, listen, serve
+    from pca_image.web.server import address_of, listen, private_link, serve
 
-    first = (
-        None if image is None else lesson_image(image, Path(image).name, frame=frame, max_pixels=max_pixels)
-    )
-    server = listen(create_app(first, max_pixels), port, USUAL_PORT)
-    click.echo(f"The lesson is at {address_of(server)}\nPress Ctrl+C to stop.")
-    serve(server, None if no_browser else address_of(server))
+    own = lesson_image(image, Path(image).name, frame=frame, max_pixels=max_pixels) if image else None
+    server = listen(create_app(own, max_pixels), port, USUAL_PORT)
+    # The image's id is all that keeps it from other users, so it stays off the browser's command line.
+    address = address_of(server) + (f"#/axes?image={own.id}" if own else "")
+    click.echo(f"The lesson is at {address}\nPress Ctrl+C to stop.")
+    with private_link(address) if own else nullcontext(address) as link:
+        serve(server, None if no_browser else link)

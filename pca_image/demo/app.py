@@ -36,10 +36,10 @@ ANSWERS = {
 }
 
 
-def create_app(first: LessonImage | None, max_pixels: int) -> Flask:
-    """The demo, opening on the image `first` or on a sample. `max_pixels` limits uploads."""
+def create_app(named: LessonImage | None, max_pixels: int) -> Flask:
+    """The demo, which also holds the image `named` on the command line. `max_pixels` limits uploads."""
     app = app_with_page(Path(__file__).with_name("static"))
-    library, reading = Library(first), Lock()
+    library, reading = Library(named), Lock()
 
     def question() -> Question:
         if not isinstance(values := request.get_json(), dict):
@@ -49,7 +49,7 @@ def create_app(first: LessonImage | None, max_pixels: int) -> Flask:
     @app.post("/api/images")
     def images() -> Answer:
         return {
-            "images": list(map(_in_brief, library.built_in.values())),
+            "images": list(map(_in_brief, library.samples)),
             "upload_limit": {"bytes": MOST_UPLOAD_BYTES, "message": too_large(MOST_UPLOAD_BYTES)},
         }
 

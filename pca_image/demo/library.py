@@ -1,4 +1,4 @@
-"""What the server holds: the samples for good, and the most recently used uploads."""
+"""What the server holds: the samples, the image named on the command line, and the latest uploads."""
 
 import io
 from collections import OrderedDict
@@ -54,16 +54,18 @@ def _sample(name: str) -> bytes:
 
 
 class Library:
-    """Images never change and requests name them by id, so tabs share no state."""
+    """Images never change and requests name them by id, so tabs share no state.
 
-    def __init__(self, first: LessonImage | None = None) -> None:
-        self.built_in = {image.id: image for image in ([first] if first else []) + samples()}
+    Only the samples are ever listed: other users of the computer can reach the server too.
+    """
+
+    def __init__(self, named: LessonImage | None = None) -> None:
+        self.samples = samples()
+        self._lasting = {image.id: image for image in [*self.samples, named] if image}
         self._uploads: OrderedDict[str, LessonImage] = OrderedDict()
         self._lock = Lock()
 
     def add(self, image: LessonImage) -> LessonImage:
-        if image.id in self.built_in:
-            return self.built_in[image.id]
         with self._lock:
             self._uploads[image.id] = image
             self._uploads.move_to_end(image.id)
@@ -72,8 +74,8 @@ class Library:
         return image
 
     def get(self, id: str) -> LessonImage:
-        if id in self.built_in:
-            return self.built_in[id]
+        if id in self._lasting:
+            return self._lasting[id]
         with self._lock:
             if id not in self._uploads:
                 raise Gone("The demo does not hold this picture. Choose it again, or take a sample.")

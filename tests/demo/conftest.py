@@ -1,10 +1,11 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from pca_image.demo.app import create_app
 from tests.demo.inputs import file_of, scene
-from tests.web.browser import complaints, context, open_page, page, running  # noqa: F401
+from tests.web.browser import complaints, context, open_page, running  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -15,9 +16,21 @@ def photo(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def address(photo):
+def printed_address(photo):
     with running("demo", photo) as address:
         yield address
+
+
+@pytest.fixture(scope="module")
+def address(printed_address):
+    return printed_address.split("#")[0]
+
+
+@pytest.fixture
+def page(open_page, printed_address):  # noqa: F811
+    page = open_page(address=printed_address)
+    yield page
+    expect(page.locator("#problem")).to_be_hidden()
 
 
 @pytest.fixture(scope="session")

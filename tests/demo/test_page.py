@@ -297,8 +297,9 @@ def test_a_basis_with_fewer_than_k_axes_says_so(page):
 @pytest.mark.parametrize(
     ("setting", "wish"), [("by=variance&variance=18", "99.95% takes"), ("k=40", "for 40")]
 )
-def test_a_file_with_less_than_was_asked_for_gives_the_reason(open_page, setting, wish):
-    form = open_page(f"#/top-k?{setting}&coarseness=90").locator("#top-k")
+def test_a_file_with_less_than_was_asked_for_gives_the_reason(open_page, printed_address, setting, wish):
+    image = printed_address.split("?")[1]
+    form = open_page(f"#/top-k?{image}&{setting}&coarseness=90").locator("#top-k")
     expect(form.get_by_role("status")).to_contain_text(wish)
     assert "A finer step" in shown(form, "remark")
     slide(form, "coarseness", 1)

@@ -1,5 +1,6 @@
 """What the server takes, what it refuses, and how it starts."""
 
+import json
 import socket
 import threading
 import urllib.request
@@ -14,7 +15,6 @@ from pca_image.demo import app, library
 from pca_image.web.server import listen
 from tests.cli.program import run
 from tests.demo.inputs import array_of, file_of, scene
-from tests.web.browser import running
 
 
 @pytest.mark.parametrize(
@@ -192,17 +192,34 @@ def test_a_frame_needs_an_image():
     assert "--frame needs an IMAGE" in run("demo", "--frame", 1, status=2).stderr
 
 
-def test_the_browser_is_sent_to_the_printed_address(monkeypatch):
+@pytest.fixture
+def opened(monkeypatch):
+    """What the browser is started with. The server stops after that."""
     opened, has_opened = [], threading.Event()
     monkeypatch.setattr(webbrowser, "open", lambda address: (opened.append(address), has_opened.set()))
     monkeypatch.setattr(
         BaseWSGIServer, "serve_forever", lambda server: (has_opened.wait(60), server.server_close())
     )
+    return opened
+
+
+def test_the_browser_is_sent_to_the_printed_address(opened):
     printed = run("demo").stdout.split()
     assert opened[0] in printed
 
 
-def test_the_command_serves_the_page():
-    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with running("demo") as address, without_proxy.open(address) as response:
-        assert b"How PCA compresses a picture" in response.read()
+def test_a_named_image_s_id_stays_off_the_browser_s_command_line(opened, photo):
+    assert "?image=own-" in run("demo", photo).stdout
+    assert opened[0].startswith("file:") and "own-" not in opened[0]
+
+
+def test_a_named_image_is_served_only_to_those_who_have_the_printed_address(printed_address, address):
+    def ask(topic, **question):
+        request = urllib.request.Request(
+            f"{address}api/{topic}", json.dumps(question).encode(), {"Content-Type": "application/json"}
+        )
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)
+
+    assert [image["name"] for image in ask("images")["images"]] == list(library.SAMPLES)
+    assert ask("image", image=printed_address.split("=")[1])["name"] == "photo.png"

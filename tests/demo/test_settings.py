@@ -66,7 +66,7 @@ def test_a_mistyped_address_gives_the_nearest_view(open_page, complaints):
     page = open_page("#/one-patch?image=absent&patch=5&added=999&at=x,-4&color=")
     expect(page.get_by_role("alert")).to_contain_text("does not hold this picture")
     expect(page.locator('#one-patch [data-show="added"]')).to_have_text("64 of 64")
-    assert shown(page.locator("#one-patch"), "place") == "The patch at 48, 0"
+    assert shown(page.locator("#one-patch"), "place") == "The patch at 200, 0"
     assert "410" in complaints.pop()
 
 

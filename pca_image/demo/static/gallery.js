@@ -14,22 +14,22 @@ const MOST_UPLOADS = 3;
 /** The images of this tab, and the one that the lesson is about, with its pixels. */
 export const gallery = { images: [], current: null };
 
-let builtIn = [];
+let samples = [];
 let uploads = [];
 let uploadLimit = null;
 let latestChoice = null;
 
 /** Calls `onChoice(id)` when the user picks an image or adds one. */
 export async function openGallery(onChoice) {
-  ({ images: builtIn, upload_limit: uploadLimit } = await ask("images"));
-  gallery.images = builtIn;
+  ({ images: samples, upload_limit: uploadLimit } = await ask("images"));
+  gallery.images = samples;
   listen(onChoice);
 }
 
 /** Asked for {image: id}, it makes that image the lesson's, and then sends the document "imagechange". */
 export const wantedImage = new Live(document.querySelector("main"), (question) => ask("image", question), showImage);
 
-/** Gives the row an upload that the server still holds. */
+/** Adds to the row one of the user's own images that the server still holds. */
 export async function recall(id) {
   if (!gallery.images.some((image) => image.id === id)) admit(await ask("image", { image: id }));
 }
@@ -37,7 +37,7 @@ export async function recall(id) {
 function admit(image) {
   if (gallery.images.some(({ id }) => id === image.id)) return;
   uploads = [...uploads, image].slice(-MOST_UPLOADS);
-  gallery.images = [...builtIn, ...uploads];
+  gallery.images = [...samples, ...uploads];
 }
 
 function showImage(image) {
