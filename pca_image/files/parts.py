@@ -1,5 +1,6 @@
 """The picture in a `.pca` file, a region of it, or what is left of a damaged one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -12,7 +13,9 @@ from pca_image.codec.header import Header
 from pca_image.errors import FormatError, OptionError
 from pca_image.files.messages import counted
 from pca_image.files.metadata.block import unpack_tags
-from pca_image.files.metadata.calibration import no_data_of, tags_of_region, with_no_data
+from pca_image.files.metadata.calibration import DESCRIPTION, no_data_of, with_no_data
+from pca_image.files.metadata.directory import Value, read_directory, text_in, write_directory
+from pca_image.files.metadata.maps import moved
 from pca_image.files.picture import Picture, Tags
 
 
@@ -57,10 +60,24 @@ def picture_of(pixels: np.ndarray, header: Header, region: Region | None = None)
     """`pixels` are those of the `region`, if there is one."""
     tags = tags_of(header)
     if region:
-        axes, tags = tags.axes_of(header.shape), tags_of_region(tags, header.shape, *region)
+        axes, tags = tags.axes_of(header.shape), tags_of_region(tags, region)
         if tags.axes_of(pixels.shape) != axes:  # A bare array's axes are guessed from its shape.
             tags = replace(tags, axes=axes)
     return Picture(pixels, header.alpha, tags)
+
+
+def tags_of_region(tags: Tags, region: Region) -> Tags:
+    """A map's part stays in its place on the ground, and OME's description gets the new size."""
+    sizes = {b"X": region.width, b"Y": region.height}
+
+    def cut(block: bytes) -> bytes:
+        directory = read_directory(block)
+        if text := text_in(directory, DESCRIPTION):
+            text = re.sub(rb' Size([XY])="\d+"', lambda old: b' Size%s="%d"' % (old[1], sizes[old[1]]), text)
+            directory[DESCRIPTION] = Value.of_text(text)
+        return write_directory(directory | moved(directory, region.x, region.y))
+
+    return replace(tags, calibration=cut(tags.calibration), tiff_tags=cut(tags.tiff_tags))
 
 
 def surviving_header(stream: BinaryIO, max_pixels: int) -> Header:
@@ -85,8 +102,9 @@ def losses(lost: list[tuple[slice, ...]], header: Header, lost_metadata: bool) -
             if axis not in "YX" and span.stop - span.start < size
         ]
         names.append(f"{regions[-1]}{''.join(planes)}")
-    parts = [f"lost {counted(len(lost), 'tile')}, left blank at X,Y,WIDTH,HEIGHT {'; '.join(names)}"] * bool(
-        lost
-    )
-    parts += ["lost its metadata, with any colour profile or scale"] * lost_metadata
+    parts = []
+    if lost:
+        parts.append(f"lost {counted(len(lost), 'tile')}, left blank at X,Y,WIDTH,HEIGHT {'; '.join(names)}")
+    if lost_metadata:
+        parts.append("lost its metadata, with any colour profile or scale")
     return {"damage": "; ".join(parts) or None, "lost_regions": list(map(list, regions))}

@@ -455,15 +455,25 @@ def test_a_map_in_jpeg_2000_keeps_its_values_and_position():
     assert (np.array_equal(written, counts), written.tag_v2[33550]) == (True, (10, 10, 0))
 
 
-def test_a_position_in_gml():
+@pytest.mark.parametrize(
+    ("code", "pairs", "matrix", "key"),
+    [
+        (32633, ("105 895.0", "10 0", "0 -10"), (10, 0, 0, 100, 0, -10, 0, 900), 3072),
+        (3035, ("895 105", "0 10", "-1e1 0"), (10, 0, 0, 100, 0, -10, 0, 900), 3072),
+        (4326, ("49.75 -99.75", "0 0.5", "-0.5 0"), (0.5, 0, 0, -100, 0, -0.5, 0, 50), 2048),
+        (3035, ("895 105", "-10 0", "0 10"), None, None),
+    ],
+)
+def test_a_position_in_gml(code, pairs, matrix, key):
     gml = (
-        b'<gml:Point srsName="urn:ogc:def:crs:EPSG::32633"><gml:pos>105 895.0</gml:pos></gml:Point>'
-        b'<gml:offsetVector srsName="a">10 0</gml:offsetVector><gml:offsetVector>0 -10</gml:offsetVector>'
-    )
-    data = saved(GREY, "JPEG2000") + boxed(b"asoc", boxed(b"lbl ", b"gml.data") + gml)
-    tags = opened(image_bytes(read_image(data))).tag_v2
-    assert (tags[34264][:8], tags[34735][-1]) == ((10, 0, 0, 100, 0, -10, 0, 900), 32633)
-    assert read_image(data.replace(b"32633", b"31467")).lost == ("its position, which is in GML",)
+        '<gml:Point srsName="urn:ogc:def:crs:EPSG::{}"><gml:pos>{}</gml:pos></gml:Point>'
+        '<gml:offsetVector srsName="a">{}</gml:offsetVector><gml:offsetVector>{}</gml:offsetVector>'
+    ).format(code, *pairs)
+    picture = read_image(saved(GREY, "JPEG2000") + boxed(b"asoc", boxed(b"lbl ", b"gml.data") + gml.encode()))
+    if matrix:
+        tags = opened(image_bytes(picture)).tag_v2
+        assert (tags[34264][:8], tags[34735][-4:]) == (matrix, (key, 0, 1, code))
+    assert picture.lost == ("its position, which is in GML",) * (not matrix)
 
 
 def test_light_levels_are_kept():

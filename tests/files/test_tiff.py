@@ -15,7 +15,8 @@ from pca_image import FormatError
 from pca_image.files.formats.colour import to_srgb
 from pca_image.files.formats.reading import read_image
 from pca_image.files.formats.writing import image_bytes, image_file, original_file
-from pca_image.files.metadata.calibration import tags_of_region, with_no_data
+from pca_image.files.metadata.calibration import with_no_data
+from pca_image.files.parts import Region, tags_of_region
 from pca_image.files.picture import Picture, Tags
 from tests.files.inputs import largest_error, opened, photo, saved, stored, tiff
 
@@ -231,7 +232,7 @@ def test_a_region_stays_in_its_place():
 
     def moved(*tags):
         picture = stored(tiff(GREY, extratags=tags))
-        part = Picture(GREY[5:, 4:], tags=tags_of_region(picture.tags, GREY.shape, 4, 5, 99, 99))
+        part = Picture(GREY[5:, 4:], tags=tags_of_region(picture.tags, Region(4, 5, 28, 19)))
         return tiff_file(image_bytes(part)).pages[0].tags
 
     assert moved(*PLACE)[33922].value == (0, 0, 0, 500_040, 3_999_900, 0)
@@ -324,7 +325,7 @@ def test_ome_keeps_its_scale_and_names(level):
 
 def test_a_region_of_an_ome_stack():
     picture = stored(STACKS["OME"], metadata="all")
-    tags = tags_of_region(picture.tags, picture.pixels.shape, 1, 2, 5, 6)
+    tags = tags_of_region(picture.tags, Region(1, 2, 5, 6))
     part = replace(picture, pixels=picture.pixels[..., 2:8, 1:6], tags=tags)
     assert np.array_equal(tiff_file(image_bytes(part)).asarray(), part.pixels)
 

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import BinaryIO
 
@@ -23,6 +23,7 @@ class Request:
     frame: int | None
     max_pixels: int
     least_side: int = 0  # If set, a reduced picture of at least this size will do.
+    sidecars: dict[str, bytes] = field(default_factory=dict)
     frames: int = 1  # How many the reader found to choose from.
 
     def check_size(self, width: int, height: int, channels: int = 1) -> None:

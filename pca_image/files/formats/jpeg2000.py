@@ -13,9 +13,10 @@ from pca_image.files.formats.appearance import marked, with_white
 from pca_image.files.formats.boxes import box, boxes
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import tags_of
-from pca_image.files.metadata.calibration import CMYK, utm_position_in
+from pca_image.files.metadata.calibration import CMYK
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import profile_space
+from pca_image.files.metadata.maps import position_in_gml
 from pca_image.files.metadata.policy import valid_dpi
 from pca_image.files.metadata.tiff_tags import tags_in
 from pca_image.files.picture import Picture, Tags
@@ -55,7 +56,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     picture = Picture(
         pixels, pixels.ndim == 3 and bool(kinds & {_STRAIGHT_ALPHA, _PREMULTIPLIED_ALPHA}), tags
     )
-    is_map = bool(tags.calibration) or bool(_gml(container))
+    is_map = tags.calibration or _gml(container) or request.sidecars
     if depth_code < 16 and not box(header, b"pclr") and not is_map:  # Unsigned levels of light.
         picture = with_white(picture, 2 ** (depth_code + 1) - 1)
     is_cmyk = int.from_bytes(colour_box[3:7]) == _CMYK or profile_space(tags.icc) == "cmyk"
@@ -71,7 +72,7 @@ def _tags(container: memoryview) -> Tags:
         for name, contents in boxes(container)
         if name == b"uuid"
     }
-    place = read_directory(info.get("geotiff", b"")) or utm_position_in(_gml(container))
+    place = read_directory(info.get("geotiff", b"")) or position_in_gml(_gml(container))
     tags = replace(tags_of(info), calibration=tags_in(place).calibration)
     if (colour := box(container, b"jp2h", b"colr")) and colour[0] != _NAMED_SPACE:
         tags = replace(tags, icc=bytes(colour[3:]))

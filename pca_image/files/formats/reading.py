@@ -20,6 +20,7 @@ from pca_image.files.messages import about_file
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import without_flaws
 from pca_image.files.metadata.policy import keep_metadata, resolution_in
+from pca_image.files.metadata.sidecars import sidecars_of, with_sidecars
 from pca_image.files.output import StrPath
 from pca_image.files.picture import Picture
 from pca_image.limits import MAX_PIXELS
@@ -50,19 +51,25 @@ def read_image(
     name: str = "",
     least_side: int = 0,
     exact: bool = False,
+    sidecars: dict[str, bytes] | None = None,
 ) -> Picture:
     """Reads an image whatever its extension. `name` is the file that bytes or a stream came from.
 
     With `least_side`, a JPEG may come reduced, which is quicker, to no fewer pixels a side than that.
     With `exact`, colours stay as the file has them, such as CMYK, and its tags say what they are.
+    `sidecars` are those of `sidecars_of`, for bytes. A file on disk needs none to be given.
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else name
     with about_file(name), open_source(source) as stream:
-        format, request = _format_of(stream, name), Request(frame, max_pixels, least_side)
+        if sidecars is None and isinstance(path := getattr(stream, "name", None), str | os.PathLike):
+            sidecars = sidecars_of(Path(path))
+        format, request = _format_of(stream, name), Request(frame, max_pixels, least_side, sidecars or {})
         with blaming_the_data(
             f"the {format} file is damaged, cut short or of a rare kind; copy or save it again"
         ):
             picture = format_function(_READERS[format])(stream, request)
+        if format != "TIFF":  # Its reader does this, as a map's samples are read otherwise than a picture's.
+            picture = with_sidecars(picture, request.sidecars)
         picture = prepared(picture.losing("other frames") if request.frames > 1 else picture, metadata, exact)
         return picture if can_write_back(picture) else replace(picture, original=b"")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,15 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pca_image.files.metadata.directory import (
-    DOUBLE,
-    SHORT,
     Directory,
     Value,
     bytes_in,
     number_in,
     numbers_in,
     read_directory,
-    text_in,
     write_directory,
 )
 
@@ -27,10 +23,12 @@ if TYPE_CHECKING:
 
 SUBFILE_TYPE, PHOTOMETRIC, DESCRIPTION, ORIENTATION, SAMPLES, PLANAR = 254, 262, 270, 274, 277, 284
 X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT, COLOUR_MAP, EXTRA_SAMPLES = 282, 283, 296, 320, 338
-PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, CAMERA_MODEL = 33550, 33922, 34264, 34735, 50844
+PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, CAMERA_MODEL = 33550, 33922, 34264, 50844
+GEO_KEYS, GEO_NUMBERS, GEO_TEXT = 34735, 34736, 34737
 WHITE = 281  # The largest possible sample.
 GDAL_METADATA, NO_DATA, IMAGEJ_LENGTHS, IMAGEJ_METADATA = 42112, 42113, 50838, 50839
-MAP_TAGS = {PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, CAMERA_MODEL, GEO_KEYS, 34736, 34737}
+GRID_TAGS, PROJECTION_TAGS = {PIXEL_SCALE, TIE_POINTS, TRANSFORMATION}, {GEO_KEYS, GEO_NUMBERS, GEO_TEXT}
+MAP_TAGS = {*GRID_TAGS, *PROJECTION_TAGS, CAMERA_MODEL}
 # The values of PHOTOMETRIC, and the kinds of alpha in EXTRA_SAMPLES.
 WHITE_IS_ZERO, GREY, RGB, CMYK, SIGNED_LAB, LAB = 0, 1, 2, 5, 8, 9
 FOR_PRINT = {CMYK, SIGNED_LAB, LAB}
@@ -104,55 +102,3 @@ def palette_of(tags: Tags) -> np.ndarray | None:
     """The colours (N, 3) of samples that are classes, as those of a land-cover map are."""
     entries = bytes_in(read_directory(tags.calibration), COLOUR_MAP)
     return np.frombuffer(entries, "<u2", len(entries) // 6 * 3).reshape(3, -1).T if entries else None
-
-
-def utm_position_in(gml: bytes) -> Directory:
-    """GeoTIFF's tags for a grid in GML, as Sentinel-2 has it. Other projections may list northing first."""
-    zone = re.search(rb'srsName="[^"]*EPSG[^"]*[:/](32[67]\d\d)"', gml)
-    pairs = re.findall(rb"<gml:(?:pos|offsetVector)\b[^>]*>\s*(-?\d+\.?\d*) +(-?\d+\.?\d*)\s*<", gml)
-    if not zone or len(pairs) != 3:
-        return {}
-    centre, across, down = np.array(pairs).astype(float)
-    matrix = np.diag([0.0, 0, 0, 1])
-    matrix[:2] = np.transpose([across, down, (0, 0), centre - (across + down) / 2])
-    keys = 1, 1, 0, 3, *(1024, 0, 1, 1), *(1025, 0, 1, 1), *(3072, 0, 1, int(zone[1]))  # Projected, by area.
-    return {TRANSFORMATION: Value.of(DOUBLE, *matrix.flat), GEO_KEYS: Value.of(SHORT, *keys)}
-
-
-def tags_of_region(tags: Tags, shape: tuple[int, ...], x: int, y: int, width: int, height: int) -> Tags:
-    """The tags of a part of an image of that shape. A map's part stays in its place on the ground."""
-    sizes = dict(zip(tags.axes_of(shape), shape, strict=True))
-    kept = {b"X": min(width, sizes["X"] - x), b"Y": min(height, sizes["Y"] - y)}
-
-    def cut(block: bytes) -> bytes:
-        directory = read_directory(block)
-        if description := text_in(directory, DESCRIPTION):  # OME states the size again.
-            directory[DESCRIPTION] = Value.of_text(
-                re.sub(
-                    rb' Size([XY])="\d+"',
-                    lambda size: b' Size%s="%d"' % (size[1], kept[size[1]]),
-                    description,
-                )
-            )
-        return write_directory(directory | _moved(directory, x, y))
-
-    return replace(tags, calibration=cut(tags.calibration), tiff_tags=cut(tags.tiff_tags))
-
-
-def _moved(directory: Directory, x: int, y: int) -> Directory:
-    """GeoTIFF's ways of placing pixels, for an image that starts at (x, y) of this one."""
-    scale, points, matrix, model = (
-        numbers_in(directory, tag).astype(float)
-        for tag in (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, CAMERA_MODEL)
-    )
-    if len(points) == 6 and len(scale) >= 2:  # Many readers take the one tie point for the corner.
-        points[3:5] += scale[:2] * (x, -y)
-    else:  # Each is a pixel's column, row and depth, then its place.
-        points[0::6] -= x
-        points[1::6] -= y
-    if len(matrix) == 16:
-        matrix[3::4] += matrix[0::4] * x + matrix[1::4] * y
-    if len(model) >= 4:  # Rational polynomials, whose row and column offsets follow two error figures.
-        model[2:4] -= y, x
-    moved = {TIE_POINTS: points, TRANSFORMATION: matrix, CAMERA_MODEL: model}
-    return {tag: Value.of(DOUBLE, *numbers) for tag, numbers in moved.items() if len(numbers)}

@@ -60,7 +60,7 @@ _EXIF_TAGS = {
     *(*range(40091, 40096), EXIF_DIRECTORY, GPS_DIRECTORY),
 }
 # The names of free-form items that say what the samples mean.
-_MEANINGFUL = re.compile(
+MEANINGFUL = re.compile(
     r"(?!EXIF_|GPS).*(axes|channel|epoch|fill|increment|interval|nodata|offset|physical|pixel|quantif|resolution"
     r"|scale|spacing|unit|valid|voxel|wavelength)",
     re.IGNORECASE,
@@ -90,7 +90,7 @@ def tags_in(directory: Directory) -> Tags:
         items.pop("truncated", None)
         if items.get("axes") in ("YX", "YXS"):
             del items["axes"]
-        essential = {name: value for name, value in items.items() if _MEANINGFUL.match(name)}
+        essential = {name: value for name, value in items.items() if MEANINGFUL.match(name)}
         for place, kept in (rest, items), (calibration, essential):
             place.update({DESCRIPTION: Value.of_text(json.dumps(kept))} if kept else {})
     else:
@@ -133,7 +133,7 @@ def _gdal_metadata(directory: Directory) -> Directory:
         root = fromstring(text_in(directory, GDAL_METADATA))
     except (ParseError, ValueError, LookupError):
         return {}
-    kept = [item for item in root if "sample" in item.attrib or _MEANINGFUL.match(item.get("name", ""))]
+    kept = [item for item in root if "sample" in item.attrib or MEANINGFUL.match(item.get("name", ""))]
     if len(kept) == len(root):
         return {GDAL_METADATA: directory[GDAL_METADATA]}
     root[:] = kept
@@ -180,13 +180,18 @@ def _imagej_block(parts_of: dict[bytes, list[bytes]]) -> Directory:
     return {IMAGEJ_LENGTHS: Value.of(LONG, *map(len, parts)), IMAGEJ_METADATA: Value(BYTE, b"".join(parts))}
 
 
+def resolution_tags(width_cm: float, height_cm: float) -> Directory:
+    """For pixels of that size."""
+    across, down = Value.of_fraction(1 / width_cm), Value.of_fraction(1 / height_cm)
+    return {X_RESOLUTION: across, Y_RESOLUTION: down, RESOLUTION_UNIT: Value.of(SHORT, 3)}
+
+
 def _pixel_size(directory: Directory, is_described: bool) -> Directory:
     """The resolution, if it is that of a specimen rather than of a print."""
     for tag, pattern, unit in _PIXEL_WIDTHS:
         with suppress(ValueError, ArithmeticError, struct.error):
             if width := re.search(pattern, bytes_in(directory, tag)):
-                per_cm = Value.of_fraction(1 / (float(width[1]) * unit))
-                return {X_RESOLUTION: per_cm, Y_RESOLUTION: per_cm, RESOLUTION_UNIT: Value.of(SHORT, 3)}
+                return resolution_tags(float(width[1]) * unit, float(width[1]) * unit)
     across = number_in(directory, X_RESOLUTION)
     if per_inch := {2.0: 1, 3.0: 2.54}.get(number_in(directory, RESOLUTION_UNIT, 2)):
         is_specimen = across * per_inch > _FINEST_PRINT_DPI

@@ -12,6 +12,7 @@ from pca_image.files.formats import Request
 from pca_image.files.formats.appearance import calibrated, with_white
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.samples import full_scale, grey_if_colourless, stretch
+from pca_image.files.formats.tiff.microscopes import scale_of
 from pca_image.files.formats.tiff.pages import Image, image_in
 from pca_image.files.formats.tiff.samples import samples_of
 from pca_image.files.metadata import calibration as tag
@@ -26,6 +27,7 @@ from pca_image.files.metadata.directory import (
     child_of,
     pinned_maker_notes,
 )
+from pca_image.files.metadata.sidecars import with_sidecars
 from pca_image.files.metadata.tiff_tags import tags_in
 from pca_image.files.picture import Picture
 
@@ -49,9 +51,10 @@ def read(stream: BinaryIO, request: Request) -> Picture:
             raise FormatError(f"TIFF colours of kind {kind} are not supported; save it as RGB")
         _drop_broken_maker_notes(image)
         tags = replace(tags_in(image.directory), axes=image.axes)
-        no_data = None if page.dtype is None else tag.no_data_of(tags, page.dtype)
-        samples = samples_of(image, stream, request, no_data or 0)
-        picture = _interpreted(Picture(samples, tags=tags), page, is_stack=bool(image.shape))
+        picture = with_sidecars(calibrated(Picture(np.empty(0), tags=tags), scale_of(tiff)), request.sidecars)
+        no_data = None if page.dtype is None else tag.no_data_of(picture.tags, page.dtype)
+        picture = replace(picture, pixels=samples_of(image, stream, request, no_data or 0))
+        picture = _interpreted(picture, page, is_stack=bool(image.shape))
         if image.mask and picture.alpha:
             image.left_out.append("a mask beside its alpha")
         elif image.mask:
