@@ -16,7 +16,7 @@ from pca_image.codec.decoder import decode
 from pca_image.codec.header import Header
 from pca_image.codec.options import Options
 from pca_image.errors import FormatError
-from pca_image.files.convert import encode_picture
+from pca_image.files.compressing import encode_picture
 from pca_image.files.formats.appearance import calibrated
 from pca_image.files.formats.colour import PNG_UNIT, equivalent_profile
 from pca_image.files.formats.pillow import info_of, picture_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from pca_image.codec.interface import checked, header_of
 from pca_image.errors import OptionError
-from pca_image.files.convert import decode_picture, read_any
+from pca_image.files.decompressing import decode_picture, read_any
 from pca_image.files.metadata.calibration import with_no_data
 from pca_image.files.picture import Picture
 

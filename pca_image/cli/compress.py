@@ -44,7 +44,7 @@ def _number(text: str) -> float:
     type=click.Choice(["psnr", "perceptual"]),
     default="psnr",
     show_default=True,
-    help="What to favour.",
+    help="perceptual keeps more faint texture, at a lower PSNR; --archive chooses it.",
 )
 @click.option("-k", "--components", "k", type=int, metavar="K", help="Textbook PCA: K components a channel.")
 @click.option("--variance", type=float, metavar="SHARE", help="Textbook PCA: retain this share, like 0.95.")
@@ -61,7 +61,7 @@ def _number(text: str) -> float:
 @options.metadata
 @options.frame
 @click.option(
-    "--archive", is_flag=True, help="Make OUT stand in for the input: keep every file and all metadata."
+    "--archive", is_flag=True, help="Store every file, with all metadata, so that OUT can replace the input."
 )
 @options.batch_options
 def command(
@@ -95,8 +95,8 @@ def command(
     """
     from pca_image.cli.running import check_overwriting, run_and_report
     from pca_image.codec.options import BOUNDS, TARGETS, TEXTBOOK, Options
-    from pca_image.files.batch.jobs import Outputs, Runner, is_compressed, run_plan
-    from pca_image.files.convert import compressed
+    from pca_image.files.batch.jobs import Outputs, Runner, output_is_from_source, run_plan
+    from pca_image.files.compressing import compressed
 
     check_overwriting(force, skip_existing)
     chosen, runner = Options(**codec, fit=not no_fit), Runner(jobs, cluster, quiet)
@@ -117,7 +117,7 @@ def command(
         return report(plan, storing.archive(plan, convert, runner, force, target), hints=hints)
     plan = _plan(inputs, output, recursive, is_rerun=force or skip_existing)
     convert = partial(compressed, options=chosen, metadata=metadata, frame=frame, max_pixels=max_pixels)
-    is_its_output = partial(is_compressed, frame=frame, max_pixels=max_pixels)
+    is_its_output = partial(output_is_from_source, frame=frame, max_pixels=max_pixels)
     outcomes = run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), is_its_output)
     hints = ["--archive copies the other files too"] if any(map(os.path.isfile, plan.skipped)) else []
     report(plan, outcomes, hints=hints)

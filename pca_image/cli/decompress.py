@@ -1,13 +1,11 @@
 """`pca-image decompress`."""
 
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import click
 
 from pca_image.cli import options
-from pca_image.errors import FormatError, OptionError
+from pca_image.errors import OptionError
 
 
 @click.command("decompress", short_help="Turn .pca files back into images.")
@@ -60,16 +58,16 @@ def command(
     from pca_image.cli.running import archive_written_to, check_overwriting, run_and_report
     from pca_image.files.archive.index import is_archive
     from pca_image.files.batch.discovery import is_pca
-    from pca_image.files.batch.jobs import Outputs, Runner, is_decompressed, run_plan
+    from pca_image.files.batch.jobs import Outputs, Runner, output_is_original, run_plan
     from pca_image.files.batch.plan import PIPE, is_batch, make_plan, output_folder
-    from pca_image.files.convert import decompressed
-    from pca_image.files.format_choice import ORIGINAL, check_output_name, chosen_format
+    from pca_image.files.decompressing import decompressed
+    from pca_image.files.format_choice import ORIGINAL, check_output_name, chosen_format, ending_of
     from pca_image.files.parts import checked_region
 
     check_overwriting(force, skip_existing)
     folder = output_folder(inputs, output)
     format = chosen_format(format, None if folder else output)
-    ending_for = partial(_ending, format=format, is_beside=not folder, max_pixels=max_pixels)
+    ending_for = partial(ending_of, format=format, is_beside=not folder, max_pixels=max_pixels)
     part = None if region is None else checked_region(region)
     convert = partial(decompressed, format=format, k=k, region=part, salvage=salvage, max_pixels=max_pixels)
     runner = Runner(jobs, cluster, quiet)
@@ -93,20 +91,7 @@ def command(
             check_output_name(output, plan.jobs[0].source, format, max_pixels)
         if plan.is_batch and not output and (store := archive_written_to(plan)):
             raise OptionError(f"{store} is an archive; to restore it, add -o FOLDER --format original")
-        outcomes = run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), is_decompressed)
+        outcomes = run_plan(plan, convert, runner, Outputs(plan, force, skip_existing), output_is_original)
         has_copies = any(map(is_archive, {path.parent for path in plan.skipped}))
         hints = ["--format original with -o brings back an archive's other files too"] * has_copies
     run_and_report(plan, outcomes, as_json=as_json, quiet=quiet, hints=hints)
-
-
-def _ending(source: Path | bytes, format: str | None, is_beside: bool, max_pixels: int) -> str:
-    from pca_image.files.batch.naming import DECODED
-    from pca_image.files.format_choice import ORIGINAL, suffix_for
-
-    suffix = ".png"
-    with suppress(FormatError, OSError):  # The file's own job will report the fault.
-        suffix = suffix_for(source, format, max_pixels)
-    if is_beside:
-        return DECODED + suffix
-    has_it = format == ORIGINAL and isinstance(source, Path) and source.stem.endswith(suffix)
-    return "" if has_it else suffix

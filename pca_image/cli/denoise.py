@@ -44,7 +44,7 @@ def command(
     from pca_image.analysis.denoising.denoise import denoise
     from pca_image.analysis.reading import declaring, with_bands
     from pca_image.files.batch.progress import QUIET_SECONDS, ProgressBar
-    from pca_image.files.convert import read_any
+    from pca_image.files.decompressing import read_any
     from pca_image.files.formats.output_formats import chosen_extension, output_format
     from pca_image.files.formats.writing import write_image
     from pca_image.files.output import check_output

@@ -66,7 +66,7 @@ def command(files: tuple[str, ...], max_pixels: int, as_json: bool) -> None:
 def _report(file: str, max_pixels: int) -> "Report":
     from pca_image.files import opened
     from pca_image.files.batch.plan import source_of
-    from pca_image.files.convert import read_pca
+    from pca_image.files.decompressing import read_pca
     from pca_image.files.report import Report
 
     return Report(

@@ -29,12 +29,12 @@ metadata = click.option(
     type=click.Choice(["safe", "all", "none"]),
     default="safe",
     show_default=True,
-    help="safe keeps resolution, capture date and copyright. Colour tags always stay.",
+    help="safe keeps resolution, capture date and copyright, but no location. Colour tags always stay.",
 )
 quiet = click.option("--quiet", is_flag=True, help="Print errors only.")
 recursive = click.option("-r", "--recursive", is_flag=True, help="Look in subfolders too.")
 skip_existing = click.option(
-    "--skip-existing", is_flag=True, help="Leave out inputs whose own output exists."
+    "--skip-existing", is_flag=True, help="Resume: leave out the inputs that are done."
 )
 cluster = click.option("--cluster", metavar="ADDRESS", help="Run on this dask.distributed scheduler.")
 

@@ -32,9 +32,9 @@ def largest_error_text(error: float | None) -> str:
 
 def figures(report: Report) -> str:
     share = report.retained_variance
-    variance = (
-        "not measured" if share is None else f"{share if report.psnr_db is None else min(share, 0.99999):.3%}"
-    )
+    if share is not None and report.psnr_db is not None:
+        share = min(share, 0.99999)  # A loss must not be rounded away.
+    variance = "not measured" if share is None else f"{share:.3%}"
     ratio = f"compression ratio {report.compression_ratio:.2f} against raw samples"
     return f"{fidelity(report)}, retained variance {variance}, {ratio}"
 

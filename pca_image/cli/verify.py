@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 def command(paths: tuple[str, ...], jobs: int | None, max_pixels: int, as_json: bool, quiet: bool) -> None:
     """Check that every file in SOURCE has an intact output in STORE, made from that very file.
 
-    STORE alone is checked for damage. Subfolders count, nothing is written, and on any doubt the exit
-    status is 1.
+    Without a SOURCE, it checks STORE for damage. It looks in subfolders too, and writes nothing. If
+    anything is missing, changed or damaged, the exit status is 1.
 
     \b
     Examples:

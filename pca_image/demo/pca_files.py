@@ -11,7 +11,8 @@ from pca_image.codec.interface import Options
 from pca_image.demo.images import InputFile
 from pca_image.demo.question import Answer, Question
 from pca_image.files.batch.naming import DECODED
-from pca_image.files.convert import compressed, decode_picture, decompressed
+from pca_image.files.compressing import compressed
+from pca_image.files.decompressing import decode_picture, decompressed
 from pca_image.files.report import Report
 
 FLAG_OF_OPTION = {

@@ -11,7 +11,7 @@ import numpy as np
 from pca_image.codec import container, figures
 from pca_image.codec.header import Header
 from pca_image.errors import FormatError
-from pca_image.files.convert import decode_picture, read_pca
+from pca_image.files.decompressing import decode_picture, read_pca
 from pca_image.files.formats.reading import open_source, read_image
 from pca_image.files.messages import about_file, fact_of
 from pca_image.files.metadata.policy import keep_metadata

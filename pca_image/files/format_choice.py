@@ -1,11 +1,13 @@
 """Which format a `.pca` file's image is written in, and how its name then ends."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from pca_image.codec.header import Header
-from pca_image.errors import OptionError
+from pca_image.errors import FormatError, OptionError
+from pca_image.files.batch.naming import DECODED
 from pca_image.files.formats.output_formats import FORMAT_OF_EXTENSION, chosen_extension, extension_for
 from pca_image.files.formats.reading import open_source
 from pca_image.files.formats.signatures import IMAGE_SUFFIXES
@@ -40,6 +42,17 @@ def suffix_for(source: StrPath | bytes, format: str | None, max_pixels: int) -> 
         header = surviving_header(stream, max_pixels)
         origin = Origin.unpack(header.origin)
         return origin.source_suffix if format and origin.coding else f".{extension_for(*outline(header))}"
+
+
+def ending_of(source: Path | bytes, format: str | None, is_beside: bool, max_pixels: int) -> str:
+    """What takes the place of ".pca" in a name that the user leaves to the command."""
+    suffix = ".png"
+    with suppress(FormatError, OSError):  # The file's own job will report the fault.
+        suffix = suffix_for(source, format, max_pixels)
+    if is_beside:
+        return DECODED + suffix
+    has_it = format == ORIGINAL and isinstance(source, Path) and source.stem.endswith(suffix)
+    return "" if has_it else suffix
 
 
 def outline(header: Header) -> tuple[tuple[int, ...], np.dtype, bool, Tags]:

@@ -1,6 +1,7 @@
 """What a `.pca` file notes of the image file that it was made from. docs/format.md specifies it."""
 
 import hashlib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -45,8 +46,10 @@ class Origin:
 
     @classmethod
     def unpack(cls, note: bytes) -> Self:
-        digest, length, rest = note[:DIGEST_BYTES], sum(note[DIGEST_BYTES:][:1]), note[DIGEST_BYTES + 1 :]
-        return cls(digest, _image_suffix("." + rest[:length].decode("latin-1")), rest[length:])
+        stream = io.BytesIO(note)
+        digest = stream.read(DIGEST_BYTES)
+        suffix = stream.read(int.from_bytes(stream.read(1)))
+        return cls(digest, _image_suffix("." + suffix.decode("latin-1")), stream.read())
 
 
 def _image_suffix(suffix: str) -> str:

@@ -1,6 +1,7 @@
 """A plane of a picture as the files that the page shows and saves."""
 
 import io
+from contextlib import suppress
 from dataclasses import replace
 
 import imagecodecs
@@ -27,7 +28,7 @@ def thumbnail(picture: Picture) -> bytes:
 
 
 def for_screen(plane: Picture, tones: Tones, box: Box) -> bytes:
-    """PNG, so that the only flaws on show are the file's own. It is not packed, as it has no way to go."""
+    """PNG, so that the only flaws on show are the file's own. It is uncompressed, as it is sent locally."""
     left, top, right, bottom = box
     region = replace(plane, pixels=plane.pixels[top:bottom, left:right])
     pixels = np.asarray(_reduced(region, tones, SCREEN_SIDE))
@@ -38,10 +39,8 @@ def for_saving(plane: Picture, tones: Tones, extension: str) -> bytes:
     """The samples themselves if they look as on screen and the format holds them; else what is on screen."""
     plane = keep_metadata(plane, "safe")  # A download is for passing on, and an archive keeps locations.
     if not tones.stretched:
-        try:
+        with suppress(FormatError):
             return image_bytes(plane, extension)
-        except FormatError:
-            pass
     shown = _shown(plane, tones)
     return image_bytes(Picture(np.asarray(shown), alpha=shown.has_transparency_data), extension)
 

@@ -19,10 +19,7 @@ TIMES = " \N{MULTIPLICATION SIGN} "
 def about(opened: Opened, version: Version) -> dict[str, Any]:
     samples, sliders = opened.samples, opened.sliders
     width, height = (samples.shape[opened.axes.index(axis)] for axis in "XY")
-    is_colour = any(
-        axis == "S" and length - opened.alpha == 3
-        for axis, length in zip(opened.axes, samples.shape, strict=True)
-    )
+    is_colour = ("S", 3 + opened.alpha) in zip(opened.axes, samples.shape, strict=True)
     unit, count = ("sample", samples.size) if sliders else ("pixel", width * height)
     figures = {
         "Size": TIMES.join(map(str, [width, height, *sliders.values()])),
@@ -57,6 +54,6 @@ def _of_coding(report: Report, unit: str, count: int) -> dict[str, str]:
         f"Bits per {unit}": f"{8 * report.size_bytes / count:,.3f}",
         "PSNR": report.psnr_status if report.psnr_db is None else f"{report.psnr_db:.2f} dB",
     }
-    if report.get("largest_error"):
+    if report.largest_error:
         figures["Largest error"] = f"{report.largest_error:.4g}"
     return figures

@@ -101,9 +101,7 @@ class Shelf:
             opened = self._recalled(version) or _opened(version, self._max_pixels)
             with self._holding:
                 self._held[version] = opened
-                while len(self._held) > 1 and (
-                    len(self._held) > MOST_HELD or self._bytes() > MOST_HELD_BYTES
-                ):
+                while len(self._held) > 1 and self._is_overfull():
                     self._held.popitem(last=False)
         return opened
 
@@ -118,8 +116,9 @@ class Shelf:
                 self._held.move_to_end(version)
             return self._held.get(version)
 
-    def _bytes(self) -> int:
-        return sum(getattr(opened.samples, "nbytes", 0) for opened in self._held.values())
+    def _is_overfull(self) -> bool:
+        held_bytes = sum(getattr(opened.samples, "nbytes", 0) for opened in self._held.values())
+        return len(self._held) > MOST_HELD or held_bytes > MOST_HELD_BYTES
 
 
 def small_picture(version: Version, max_pixels: int) -> Picture:

@@ -36,11 +36,7 @@ class Tree:
         if not folder.is_dir():
             raise NotFound("There is no such folder here.")
         with os.scandir(folder) as scan:
-            items = [
-                item
-                for item in scan
-                if (item.name == self._named.name if self._is_one_file else _is_shown(item.name))
-            ]
+            items = [item for item in scan if self._holds_name(item.name)]
         folders, pictures = [], []
         for item in sorted(items, key=lambda item: _as_people_count(item.name)):
             entry = {"name": printable(item.name), "place": place + quote(os.fsencode(item.name))}
@@ -59,12 +55,13 @@ class Tree:
         }
 
     def _path_at(self, place: str) -> Path:
-        parts = _parts_of(place)
-        if "\0" not in "".join(parts) and self._holds(
-            path := Path(os.path.realpath(self._root.joinpath(*parts)))
-        ):
-            return path
+        named = self._root.joinpath(*_parts_of(place))
+        if "\0" not in str(named) and self._holds(real := Path(os.path.realpath(named))):
+            return real
         raise NotFound("The viewer shows only what lies in the folder that it was given.")
+
+    def _holds_name(self, name: str) -> bool:
+        return name == self._named.name if self._is_one_file else _is_shown(name)
 
     def _holds(self, real: Path) -> bool:
         if self._is_one_file:

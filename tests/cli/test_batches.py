@@ -13,7 +13,7 @@ import pytest
 import pca_image
 from pca_image.codec.options import Options
 from pca_image.files.batch.cluster import Cluster
-from pca_image.files.convert import encode_picture
+from pca_image.files.compressing import encode_picture
 from pca_image.files.picture import Picture
 from tests.cli.program import COMMAND, ENVIRONMENT, files_in, flip_a_bit, make, reports, run
 from tests.files.inputs import camera_exif, npy, photo, png, saved

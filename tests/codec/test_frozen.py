@@ -17,7 +17,7 @@ from pca_image.codec.arrays.tile import TileCoder
 from pca_image.codec.header import MODES, SAMPLE_TYPES
 from pca_image.codec.search.effort import EFFORTS
 from pca_image.codec.stored import StoredImage
-from pca_image.files.convert import read_any
+from pca_image.files.decompressing import read_any
 from tests.codec.fuzz import FROZEN
 from tests.codec.pictures import ROOT
 

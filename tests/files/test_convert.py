@@ -10,7 +10,8 @@ from PIL import Image
 
 import pca_image
 from pca_image.codec.options import Options
-from pca_image.files.convert import encode_picture, read_any, read_pca
+from pca_image.files.compressing import encode_picture
+from pca_image.files.decompressing import read_any, read_pca
 from pca_image.files.formats.reading import read_image
 from tests.cli.program import ENVIRONMENT
 from tests.files.inputs import WIDE_PROFILE, camera_exif, npy, photo, png, saved

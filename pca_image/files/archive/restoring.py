@@ -18,7 +18,7 @@ from pca_image.files.batch.jobs import (
     Outputs,
     Runner,
     done_before,
-    is_decompressed,
+    output_is_original,
     run_plan,
 )
 from pca_image.files.batch.naming import check_folder_name, output_paths
@@ -80,11 +80,11 @@ class Restoration:
                 links.append((job, entry.link))
             elif job.source not in self._decoded:
                 yield job, outcome_of(_copy, job, entry, outputs, salvage)
-            elif outputs.force and job.paths[1].is_file() and outcome_of(is_decompressed, job) is True:
+            elif outputs.force and job.paths[1].is_file() and outcome_of(output_is_original, job) is True:
                 yield job, done_before(job, True)  # Not even -f trades an original for a lossy image of it.
             else:
                 decoded.append(job)
-        yield from run_plan(replace(self.plan, jobs=decoded), convert, runner, outputs, is_decompressed)
+        yield from run_plan(replace(self.plan, jobs=decoded), convert, runner, outputs, output_is_original)
         for job, target in links:
             yield job, outcome_of(_link, job, target, outputs)
         yield from finish_folders(self.plan)

@@ -84,7 +84,8 @@ def find_files(
         found.folders[folder] = place
         for path in entries:
             if path.name.startswith(OWN_PREFIX):
-                found.own += [path] * (not path.match(TEMPORARY))
+                if not path.match(TEMPORARY):
+                    found.own.append(path)
             elif links and os.path.islink(path):
                 take(path, place / path.name)
                 found.links.add(path)

@@ -24,7 +24,7 @@ from pca_image.files.traits import Traits
 from pca_image.processes import outcome_of
 
 Converted = tuple[bytes, Report]
-Convert = Callable[..., Converted]  # `convert.compressed` or `convert.decompressed`, with its settings.
+Convert = Callable[..., Converted]  # `compressed` or `decompressed`, with its settings.
 Outcomes = Generator[tuple[Job, Report | Exception], None, None]
 
 EXISTS = "already exists; use --skip-existing to keep what is done, or -f to overwrite it"
@@ -119,13 +119,13 @@ def done_before(job: Job, is_its_output: bool) -> Report:
     return report_without_image(DONE_BEFORE, job.name, job.output)
 
 
-def is_compressed(job: Job, frame: int | None, max_pixels: int) -> bool:
+def output_is_from_source(job: Job, frame: int | None, max_pixels: int) -> bool:
     assert job.output
     return is_made_from(job.output, job.source, frame, max_pixels)
 
 
-def is_decompressed(job: Job) -> bool | None:
-    """The file that a `.pca` was made from is better than any that could be made from it."""
+def output_is_original(job: Job) -> bool | None:
+    """True if the output is the very file that the `.pca` was made from. Else that is not known yet."""
     assert job.output
     return notes_origin(job.source, digest_of(job.output)) or None
 
