@@ -41,7 +41,10 @@ def compressed(
     """
     name = name if isinstance(source, bytes) else os.fspath(source)
     with about_file(name), open_source(source) as stream:
-        picture = read_image(stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=name)
+        exact = options.bound is not None
+        picture = read_image(
+            stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=name, exact=exact
+        )
         if archive:
             options = archive_options(picture, options, name)
         stream.seek(0)

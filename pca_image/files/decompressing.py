@@ -13,6 +13,7 @@ from pca_image.codec.tiles import tile_count
 from pca_image.errors import FormatError
 from pca_image.files import opened
 from pca_image.files.format_choice import ORIGINAL, outline
+from pca_image.files.formats.appearance import as_shown, is_colour_to_convert
 from pca_image.files.formats.output_formats import (
     output_format,
 )
@@ -94,11 +95,17 @@ def _decoded(data: bytes, header: Header, settings: dict[str, Any]) -> np.ndarra
 
 
 def decode_picture(
-    data: bytes, *, k: int | None = None, max_pixels: int = MAX_PIXELS, threads: int | None = None
+    data: bytes,
+    *,
+    k: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+    exact: bool = False,
 ) -> Picture:
-    """The picture in a `.pca` file, with its alpha and tags."""
+    """The picture in a `.pca` file, with its alpha and tags. `exact` is as for `read_image`."""
     header = read_header(io.BytesIO(data), max_pixels)
-    return picture_of(decoder.decode(data, k=k, max_pixels=max_pixels, threads=threads), header)
+    picture = picture_of(decoder.decode(data, k=k, max_pixels=max_pixels, threads=threads), header)
+    return as_shown(picture) if not exact and is_colour_to_convert(picture) else picture
 
 
 def read_pca(source: Source, max_pixels: int = MAX_PIXELS) -> tuple[Header, bytes]:

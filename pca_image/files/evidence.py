@@ -14,6 +14,7 @@ from pca_image.errors import FormatError
 from pca_image.files.decompressing import decode_picture, read_pca
 from pca_image.files.formats.reading import open_source, read_image
 from pca_image.files.messages import about_file, fact_of
+from pca_image.files.metadata.calibration import is_unconverted
 from pca_image.files.metadata.policy import keep_metadata
 from pca_image.files.origin import Origin, digest_of
 from pca_image.files.picture import Picture
@@ -62,9 +63,10 @@ def compared_with_source(
     origin = Origin.unpack(header.origin)
     if origin.digest and not origin.is_of(digest):
         return None
-    stored = decode_picture(data, max_pixels=max_pixels, threads=1)
+    stored = decode_picture(data, max_pixels=max_pixels, threads=1, exact=True)
+    exact = is_unconverted(stored.tags)
     try:
-        picture = read_image(source, frame=frame, max_pixels=max_pixels, metadata="all")
+        picture = read_image(source, frame=frame, max_pixels=max_pixels, metadata="all", exact=exact)
     except FormatError as error:
         return Match((f"part of the source, as {fact_of(error)}",)) if origin.digest else None
     if (picture.pixels.shape, picture.alpha) != (header.shape, header.alpha):

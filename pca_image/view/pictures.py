@@ -10,9 +10,10 @@ import numpy as np
 
 from pca_image.errors import FormatError
 from pca_image.files.batch.discovery import is_pca
+from pca_image.files.formats.appearance import as_shown, is_colour_to_convert
 from pca_image.files.formats.reading import read_image
 from pca_image.files.metadata.block import unpack_tags
-from pca_image.files.metadata.calibration import palette_of, with_no_data
+from pca_image.files.metadata.calibration import is_unconverted, palette_of, with_no_data
 from pca_image.files.opened import open as open_pca
 from pca_image.files.picture import Picture, Tags
 from pca_image.files.report import Report, report_of
@@ -127,6 +128,8 @@ def small_picture(version: Version, max_pixels: int) -> Picture:
         return _copied(version.path, max_pixels, THUMBNAIL_SIDE).middle_plane()
     opened = _stored(version, max_pixels, threads=1)
     image, tags = opened.samples, opened.tags
+    if is_unconverted(tags):  # Such as CMYK, of which the codec's thumbnail would show three inks.
+        return _opened(version, max_pixels).middle_plane()
     # The codec's thumbnail lies along the axes that coded best, and knows nothing of a class map's colours.
     if image.header.picture_axes != tuple(map(opened.axes.index, "YX")) or palette_of(tags) is not None:
         return opened.middle_plane()
@@ -140,7 +143,9 @@ def _opened(version: Version, max_pixels: int) -> Opened:
     image = opened.samples
     if opened.sliders and image.size * image.dtype.itemsize > MOST_HELD_BYTES:
         return opened
-    return replace(opened, samples=image[...])
+    picture = Picture(image[...], opened.alpha, opened.tags)
+    picture = as_shown(picture) if is_colour_to_convert(picture) else picture
+    return replace(opened, samples=picture.pixels, alpha=picture.alpha, tags=picture.tags)
 
 
 def _stored(version: Version, max_pixels: int, threads: int | None = None) -> Opened:

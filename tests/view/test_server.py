@@ -185,3 +185,13 @@ def test_each_run_has_its_own_secret_which_no_command_line_shows(store, monkeypa
     [(link, page, mode)] = opened
     assert first in page and mode == 0o700
     assert urlsplit(first).path.strip("/") not in link + second
+
+
+def test_inks_that_are_stored_exactly_are_shown_in_colour(tmp_path):
+    Image.new("CMYK", (8, 8), (0, 255, 255, 0)).save(tmp_path / "red.tif")
+    pca_image.compress(tmp_path / "red.tif", lossless=True)
+    assert pca_image.open(tmp_path / "red.pca")[0, 0].tolist() == [0, 255, 255, 0]
+    run("verify", tmp_path / "red.tif", tmp_path / "red.pca")
+    for topic in "thumbnail", "pixels":
+        red, green, blue = viewer_of(tmp_path)(topic, "red.pca").getpixel((4, 4))
+        assert red > 200 and max(green, blue) < 60
