@@ -99,7 +99,7 @@ def command(
     from pca_image.files.compressing import compressed
 
     check_overwriting(force, skip_existing)
-    chosen, runner = Options(**codec, fit=not no_fit), Runner(jobs, cluster, quiet)
+    chosen, runner = Options(**codec, fit=not no_fit), Runner(jobs, cluster, quiet, sends_sidecars=True)
     report = partial(run_and_report, as_json=as_json, quiet=quiet)
     if archive:
         from pca_image.files.archive import storing

@@ -28,6 +28,7 @@ def compressed(
     options: Options,
     *,
     name: str = "",
+    sidecars: dict[str, bytes] | None = None,
     metadata: str = "safe",
     frame: int | None = None,
     archive: bool = False,
@@ -35,15 +36,20 @@ def compressed(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> tuple[bytes, Report]:
-    """The `.pca` file for an image file. `name` is the file that bytes came from.
+    """The `.pca` file for an image file. `name` and `sidecars` are those of the file that bytes came from.
 
     For an `archive`, a file is refused unless all of it can be held and brought back.
     """
     name = name if isinstance(source, bytes) else os.fspath(source)
     with about_file(name), open_source(source) as stream:
-        exact = options.bound is not None
         picture = read_image(
-            stream, frame=frame, max_pixels=max_pixels, metadata=metadata, name=name, exact=exact
+            stream,
+            frame=frame,
+            max_pixels=max_pixels,
+            metadata=metadata,
+            name=name,
+            exact=options.bound is not None,
+            sidecars=sidecars,
         )
         if archive:
             options = archive_options(picture, options, name)

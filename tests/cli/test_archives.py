@@ -52,6 +52,8 @@ def test_the_same_tree_comes_back():
         "in/camera.nef": b"raw",
         "in/empty.png": b"",
         "in/old.pca": pca_image.encode(photo()),
+        "in/map.jpg": camera_jpeg(),
+        "in/map.jgw": b"10 0 0 -10 105 895",
         "in/twin.jpg": camera_jpeg(),
         "in/twin.jpg.pca": b"in the way",
         f"in/{'n' * 251}.jpg": camera_jpeg(),

@@ -14,6 +14,7 @@ import pca_image
 from pca_image.codec.options import Options
 from pca_image.files.batch.cluster import Cluster
 from pca_image.files.compressing import encode_picture
+from pca_image.files.decompressing import read_any
 from pca_image.files.picture import Picture
 from tests.cli.program import COMMAND, ENVIRONMENT, files_in, flip_a_bit, make, reports, run
 from tests.files.inputs import camera_exif, npy, photo, png, saved
@@ -147,6 +148,7 @@ def test_a_terminal_gets_a_bar():
 def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
     many_photos(24)
+    make({"in/00.pgw": b"10 0 0 -10 105 895"})
     (elsewhere := tmp_path / "elsewhere").mkdir()  # The inputs' paths mean nothing there.
     with (
         distributed.LocalCluster(
@@ -184,6 +186,7 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
                 worker.kill()
                 worker.wait()
     assert (process.returncode, len({json.loads(line)["output"] for line in lines})) == (0, 24)
+    assert read_any("out/00.pca").tags.calibration  # Its world file went along.
     assert_whole("out")
 
 

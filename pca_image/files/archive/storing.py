@@ -19,6 +19,7 @@ from pca_image.files.batch.plan import PIPE, Job, Plan, finish_folders, mirrorin
 from pca_image.files.batch.pool import on_workers
 from pca_image.files.evidence import notes_origin
 from pca_image.files.messages import fact_of
+from pca_image.files.metadata.sidecars import sidecars_of
 from pca_image.files.origin import digest_of
 from pca_image.files.output import flush_to_disk, in_the_way, remove_temporary_files
 from pca_image.files.report import COPIED, DONE_BEFORE, LINKED, Report, report_without_image
@@ -154,6 +155,8 @@ class _Store:
         source, place = job.paths
         if not is_image(source):
             return "not an image"
+        if outcome_of(sidecars_of, source):  # A .pca would hold their contents, and outlast an edit to them.
+            return "files beside it give its position or scale"
         name = f"{place.name}.pca"
         taken = place.with_name(name) in self._places or self._entry_of(place.with_name(name))
         return "its .pca could not be named" if taken or len(os.fsencode(name)) > LONGEST_NAME_BYTES else ""

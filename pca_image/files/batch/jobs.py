@@ -17,6 +17,7 @@ from pca_image.files.batch.plan import PIPE, Job, Plan
 from pca_image.files.batch.pool import on_workers
 from pca_image.files.batch.progress import QUIET_SECONDS, ProgressBar
 from pca_image.files.evidence import is_made_from, notes_origin
+from pca_image.files.metadata.sidecars import sidecars_of
 from pca_image.files.origin import digest_of
 from pca_image.files.output import check_output, identity, in_the_way, write_atomically
 from pca_image.files.report import DONE_BEFORE, Report, report_without_image
@@ -37,6 +38,7 @@ class Runner:
     cores: int | None = None
     cluster: str | None = None
     quiet: bool = False
+    sends_sidecars: bool = False  # Whether the sources are images, which may have a world file or the like.
 
     def converted(
         self, convert: Convert, jobs: Sequence[Job], is_batch: bool = True
@@ -47,7 +49,7 @@ class Runner:
             from pca_image.files.batch.cluster import Cluster
 
             with closing(Cluster(self.cluster)) as cluster:
-                yield from cluster.run(partial(_call, convert, 1), jobs, _with_its_bytes)
+                yield from cluster.run(partial(_call, convert, 1), jobs, self._with_its_bytes)
         elif is_batch:
             cores = self.cores or usable_cores()
             yield from on_workers(partial(_call, convert, max(cores // len(jobs), 1)), jobs, cores)
@@ -56,14 +58,18 @@ class Runner:
                 result = _call(partial(convert, progress=bar), self.cores, jobs[0])
             yield jobs[0], result
 
+    def _with_its_bytes(self, job: Job) -> Job:
+        """A cluster's workers share no disk with us."""
+        if isinstance(job.source, bytes):
+            return job
+        sidecars = sidecars_of(job.source) if self.sends_sidecars else {}
+        return replace(job, source=job.source.read_bytes(), sidecars=sidecars)
+
 
 def _call(convert: Convert, threads: int | None, job: Job) -> Converted:
+    if job.sidecars:
+        convert = partial(convert, sidecars=job.sidecars)
     return convert(job.source, name="standard input" if job.name == PIPE else job.name, threads=threads)
-
-
-def _with_its_bytes(job: Job) -> Job:
-    """A cluster's workers share no disk with us."""
-    return replace(job, source=job.source.read_bytes()) if isinstance(job.source, Path) else job
 
 
 class Outputs:

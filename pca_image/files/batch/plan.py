@@ -24,6 +24,7 @@ class Job:
     source: Path | bytes
     output: Path | None  # None is standard output.
     depth: int = 0  # How many of the folders above the output mirror those above the source.
+    sidecars: dict[str, bytes] = field(default_factory=dict, hash=False)  # Of a source sent to a cluster.
 
     @property
     def paths(self) -> tuple[Path, Path]:
