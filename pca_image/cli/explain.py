@@ -73,7 +73,7 @@ def command(
     from pca_image.analysis.saving import check_folder, write_folder
     from pca_image.analysis.teaching.collection import Collection
     from pca_image.analysis.teaching.lecture import FOLDER_SLIDES, IMAGE_SLIDES, is_picture, render_slide
-    from pca_image.analysis.teaching.lesson import Lesson
+    from pca_image.analysis.teaching.subject import Subject
     from pca_image.files.batch.discovery import find_files
     from pca_image.files.batch.progress import QUIET_SECONDS, ProgressBar
 
@@ -92,7 +92,9 @@ def command(
         inputs, slides = list(found.files), FOLDER_SLIDES
     else:
         with about_file(source):
-            subject = Lesson(picture_from(source, frame, max_pixels, no_data), patch, ks, quality, max_pixels)
+            subject = Subject(
+                picture_from(source, frame, max_pixels, no_data), patch, ks, quality, max_pixels
+            )
         slides = {name: slide for name, slide in IMAGE_SLIDES.items() if slide.applies(subject)}
     slides = {f"{name}.{format}": slide for name, slide in slides.items()}
     check_folder(output, slides, force=force, inputs=inputs)

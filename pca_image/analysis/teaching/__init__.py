@@ -1,1 +1,1 @@
-"""The mathematics of the lesson, which the demo shares, and the slides of `explain`."""
+"""The mathematics of the subject, which the demo shares, and the slides of `explain`."""

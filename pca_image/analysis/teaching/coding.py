@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,7 +12,8 @@ from matplotlib.figure import Figure
 
 from pca_image.analysis.figures.panels import colour_bar, error_scale, grid_of_panels, panels, show
 from pca_image.analysis.figures.slide import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, legend
-from pca_image.analysis.teaching.lesson import Coded, Lesson
+from pca_image.analysis.measuring.metrics import error_map
+from pca_image.analysis.teaching.subject import Subject
 from pca_image.codec.interface import byte_split, patch_map
 from pca_image.files.messages import size_text
 
@@ -30,39 +32,36 @@ PART_COLOURS = {
 }
 
 
-def draw_reconstructions(figure: Figure, lesson: Lesson) -> None:
-    picture, original = lesson.picture, lesson.reference.samples
+def draw_reconstructions(figure: Figure, subject: Subject) -> None:
+    picture, original = subject.picture, subject.reference.samples
     window, extent = np.s_[:, :], f"{picture.width} x {picture.height} pixels"
     if max(picture.height, picture.width) > MOST_WHOLE_SIDE:
-        window, extent = lesson.around_example(CLOSE_UP), f"A close-up of {extent}"
-    grid = grid_of_panels(figure, 1 + len(lesson.top_k), original[window].shape, most_columns=4)
+        window, extent = subject.around_spot(CLOSE_UP), f"{extent}, shown in part"
+    grid = grid_of_panels(figure, 1 + len(subject.files.top_k), original[window].shape, most_columns=4)
     text = {"fontsize": 14 if grid[0].get_gridspec().ncols < 4 else 11}  # type: ignore[union-attr]
-    show(grid[0], lesson.shown(original[window]))
+    show(grid[0], subject.shown(original[window]))
     grid[0].set_title(f"Original: {size_text(original.nbytes)} raw\n{extent}", text)
-    for axes, file in zip(grid[1:], lesson.top_k, strict=True):
-        show(axes, lesson.shown(file.pixels[window]))
+    for axes, file in zip(grid[1:], subject.files.top_k, strict=True):
+        show(axes, subject.shown(file.pixels[window]))
         size = f"{file.name}: {len(file.data):,} bytes, ratio {original.nbytes / len(file.data):,.1f}"
-        axes.set_title(f"{size}\n{psnr_text(file)}, {lesson.retained_variance(file):.2%} retained", text)
+        axes.set_title(f"{size}\n{file.psnr_text}, {file.retained_variance:.2%} retained", text)
 
 
-def psnr_text(file: Coded) -> str:
-    return "exact" if file.psnr_db == math.inf else f"PSNR {file.psnr_db:.1f} dB"
-
-
-def draw_errors(figure: Figure, lesson: Lesson) -> None:
-    files = lesson.rounded, lesson.adaptive
-    row, maps = panels(figure, 2, lesson.model.size), list(map(lesson.errors, files))
+def draw_errors(figure: Figure, subject: Subject) -> None:
+    files = subject.files.rounded, subject.files.adaptive
+    row = panels(figure, 2, subject.model.size)
+    maps = [error_map(subject.reference.samples, file.pixels) for file in files]
     scale, extend = error_scale(maps)
     for axes, file, errors in zip(row, files, maps, strict=True):
         image = show(axes, errors, **scale)
-        axes.set_title(f"{file.name}\n{size_text(len(file.data))}, {psnr_text(file)}")
+        axes.set_title(f"{file.name}\n{size_text(len(file.data))}, {file.psnr_text}")
     colour_bar(figure, image, row, "Absolute error in a pixel's worst band (sample values)", extend=extend)
 
 
-def draw_adaptive_patches(figure: Figure, lesson: Lesson) -> None:
-    patches = patch_map(lesson.adaptive.data)
+def draw_adaptive_patches(figure: Figure, subject: Subject) -> None:
+    patches = patch_map(subject.files.adaptive.data)
     patches = patches[patches.channel == 0]
-    size = lesson.model.size
+    size = subject.model.size
     by_size, by_k = panels(figure, 2, size)
 
     areas, kinds = np.unique(patches.height * patches.width, return_inverse=True)
@@ -99,12 +98,16 @@ def _painted(patches: np.ndarray, values: np.ndarray, size: tuple[int, ...]) -> 
     return canvas
 
 
-def draw_bytes(figure: Figure, lesson: Lesson) -> None:
+def draw_bytes(figure: Figure, subject: Subject) -> None:
     axes = figure.subplots()
-    files = [*lesson.top_k[:: math.ceil(len(lesson.top_k) / MOST_BARS)], lesson.rounded, lesson.adaptive]
+    top_k = subject.files.top_k
+    files = [
+        replace(file, name=f"Textbook, {file.name}") for file in top_k[:: math.ceil(len(top_k) / MOST_BARS)]
+    ]
+    files += subject.files.rounded, subject.files.adaptive
     splits: list[Counter] = [Counter() for _ in files]
     for split, file in zip(splits, files, strict=True):
-        for part, count in byte_split(file.data, lesson.max_pixels).items():
+        for part, count in byte_split(file.data, subject.max_pixels).items():
             split[part if part in PART_COLOURS else "other"] += count
     sizes = np.array([len(file.data) for file in files])
     present = [part for part in PART_COLOURS if any(split[part] for split in splits)]
@@ -115,7 +118,7 @@ def draw_bytes(figure: Figure, lesson: Lesson) -> None:
         colour = PART_COLOURS[part]
         bars.append(axes.barh(range(len(files)), percents, left=starts, color=colour, edgecolor="white"))
         texts = [
-            size_text(n) * bool(share >= LEAST_LABELLED_PERCENT)
+            size_text(n) if share >= LEAST_LABELLED_PERCENT else ""
             for n, share in zip(counts, percents, strict=True)
         ]
         axes.bar_label(
@@ -127,7 +130,7 @@ def draw_bytes(figure: Figure, lesson: Lesson) -> None:
         )
         starts += percents
     labels = [
-        f"{'Textbook, ' * file.name.startswith('k =')}{file.name}: {psnr_text(file)}\n"
+        f"{file.name}: {file.psnr_text}\n"
         f"{size_text(len(file.data))}, of which bases {size_text(split['bases'])}"
         for file, split in zip(files, splits, strict=True)
     ]

@@ -32,23 +32,19 @@ class Collection:
                 f"PCA of whole pictures needs at least {LEAST_PICTURES}, and it holds {len(paths)}; "
                 "name one image, or use -r for subfolders"
             )
-        self.ks, self.notes, reduced, first, factor = ks, [], [], None, 1
+        first, reduced = None, []
         for path in paths:
             with about_file(path):
                 picture = on_white(without_bool(picture_from(path, frame, max_pixels)))
-                if first is None:
-                    first, factor = (
-                        picture,
-                        math.ceil(math.sqrt(len(paths) * picture.pixels.size / MOST_VALUES)),
-                    )
-                    factor = min(factor, picture.height, picture.width)
+                first = first or picture
                 _check(picture, first, paths[0])
-            reduced.append(_reduced(picture.bands, factor))
+            factor = math.ceil(math.sqrt(len(paths) * first.pixels.size / MOST_VALUES))
+            reduced.append(_reduced(picture.bands, min(factor, first.height, first.width)))
             progress(len(reduced), len(paths))
         self.pictures = np.stack(np.broadcast_arrays(*reduced))  # Grey among colour becomes colour.
         _, height, width, bands = self.pictures.shape
-        self.dtype = picture.pixels.dtype
-        self.tones = tones_of(self._picture(self.pictures.reshape(-1, width, bands)))
+        stacked = self.pictures.reshape(-1, width, bands).astype(picture.pixels.dtype)
+        self.ks, self.tones, self.notes = ks, tones_of(Picture(stacked).with_tags(axes="YXS")), []
         if factor > 1:
             self.notes.append(f"the pictures are reduced to {width} x {height}, so that the fit stays small")
         self.model = VectorModel(self.pictures)
@@ -61,9 +57,6 @@ class Collection:
 
     def shown(self, values: np.ndarray) -> np.ndarray:
         return displayable(Picture(values), self.tones)
-
-    def _picture(self, values: np.ndarray) -> Picture:
-        return Picture(values.astype(self.dtype)).with_tags(axes="YXS")
 
 
 def _check(picture: Picture, first: Picture, first_path: Path) -> None:

@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 
 from pca_image.analysis.figures.panels import label_in_pixels, outline, show
 from pca_image.analysis.figures.slide import BLACK, BLUE, GREY, SKY, heading, remark, whole_ticks
-from pca_image.analysis.teaching.lesson import Lesson
+from pca_image.analysis.teaching.subject import Subject
 from pca_image.analysis.teaching.variance import draw_variances
 from pca_image.analysis.teaching.vector_model import real_components
 from pca_image.codec.interface import Shape, cosine_basis
@@ -19,31 +19,33 @@ CLOSE_UP_PATCHES = 7
 MOST_NUMBERED_SIDE = 8
 MOST_EIGENPATCHES, MOST_EIGENROWS = 64, 6
 MOST_COVARIANCE_SIDE = 1024
+PLURALS = {"patch": "patches", "row": "rows"}
 NO_VARIANCE = "No two patches differ,\nso no component has any variance.\nTry a smaller --patch."
 
 
-def draw_patches(figure: Figure, lesson: Lesson) -> None:
-    (height, width), count = lesson.shape, math.prod(lesson.model.grid)
-    shown, (row, column) = lesson.shown(lesson.reference.samples), lesson.example
-    example = slice(row * height, (row + 1) * height), slice(column * width, (column + 1) * width)
-    vector = lesson.pca.mean_ + lesson.model.centred[0, row * lesson.model.grid[1] + column]
-    top: Any = ["image"] if lesson.patch == "row" else ["image", "grid", "patch"]
+def draw_patches(figure: Figure, subject: Subject) -> None:
+    (height, width), count = subject.shape, math.prod(subject.model.grid)
+    shown, example = (
+        subject.shown(subject.reference.samples),
+        subject.around_spot(subject.shape, subject.shape),
+    )
+    vector = subject.pca.mean_ + subject.model.centred[0, subject.model.index_at(*subject.spot[::-1])]
+    top: Any = ["image"] if subject.patch == "row" else ["image", "grid", "patch"]
     layout = figure.subplot_mosaic([top, ["vector"] * len(top)], height_ratios=[5, 3])
 
     show(layout["image"], shown)
     label_in_pixels(layout["image"], shown.shape)
-    heading(
-        layout["image"], f"Image: {count:,} {_noun(lesson)}{('s' if len(top) == 1 else 'es') * (count > 1)}"
-    )
-    if lesson.patch == "row":
+    noun = _noun(subject)
+    heading(layout["image"], f"Image: {count:,} {noun if count == 1 else PLURALS[noun]}")
+    if subject.patch == "row":
         outline(layout["image"], *example)
     else:
         side = CLOSE_UP_PATCHES * math.isqrt(height * width)
-        close = lesson.around_example((side, side), lesson.shape)
+        close = subject.around_spot((side, side), subject.shape)
         outline(layout["image"], *close)
-        _draw_grid(layout["grid"], shown, close, lesson.shape)
+        _draw_grid(layout["grid"], shown, close, subject.shape)
         outline(layout["grid"], *example)
-        _draw_patch(layout["patch"], vector.reshape(lesson.shape))
+        _draw_patch(layout["patch"], vector.reshape(subject.shape))
 
     axes = layout["vector"]
     for start in range(width, len(vector), 2 * width):  # Every other row of the patch is shaded.
@@ -52,9 +54,7 @@ def draw_patches(figure: Figure, lesson: Lesson) -> None:
     axes.set(
         xlim=(-0.5, len(vector) - 0.5), xlabel="Entry of the vector (pixel index)", ylabel="Value (levels)"
     )
-    heading(
-        axes, f"The marked {_noun(lesson)} as a vector of {len(vector):,} numbers ({_channel_name(lesson)})"
-    )
+    heading(axes, f"The marked {noun} as a vector of {len(vector):,} numbers ({_channel_name(subject)})")
     whole_ticks(axes.xaxis, most=8)
 
 
@@ -84,18 +84,18 @@ def _show_patch(axes: Axes, patch: np.ndarray, **colours: Any) -> AxesImage:
     return axes.imshow(patch, interpolation="nearest", aspect=aspect, **colours)
 
 
-def draw_covariance(figure: Figure, lesson: Lesson) -> None:
-    if not real_components(lesson.pca):
+def draw_covariance(figure: Figure, subject: Subject) -> None:
+    if not real_components(subject.pca):
         return remark(figure.subplots(), NO_VARIANCE)
     whole, single = figure.subplots(1, 2, width_ratios=[3, 2])
-    pca, (height, width) = lesson.pca, lesson.shape
+    pca, (height, width) = subject.pca, subject.shape
     pixels, middle = height * width, ((height - 1) // 2, (width - 1) // 2)
     scaled, index = pca.components_.T * np.sqrt(pca.explained_variance_), middle[0] * width + middle[1]
     some = scaled[:: math.ceil(pixels / MOST_COVARIANCE_SIDE)]
     ends = -0.5, pixels - 0.5
     image = whole.imshow(some @ some.T, cmap="viridis", interpolation="nearest", extent=(*ends, *ends[::-1]))
     whole.set(xlabel="Pixel j (index in the vector)", ylabel="Pixel i (index in the vector)")
-    heading(whole, f"Covariance matrix ({_channel_name(lesson)})")
+    heading(whole, f"Covariance matrix ({_channel_name(subject)})")
     whole_ticks(whole.xaxis, whole.yaxis)
     outline(whole, slice(index, index + 1), slice(0, pixels), -0.5)
     if height == 1:
@@ -103,45 +103,50 @@ def draw_covariance(figure: Figure, lesson: Lesson) -> None:
         single.set(xlabel="Pixel j", title=f"Row {index} of the matrix", box_aspect=1)
         whole_ticks(single.xaxis)
     else:
-        _show_patch(single, (scaled @ scaled[index]).reshape(lesson.shape), norm=image.norm)
+        _show_patch(single, (scaled @ scaled[index]).reshape(subject.shape), norm=image.norm)
         single.set_title(f"Row {index}, folded into a patch")
         outline(single, slice(middle[0], middle[0] + 1), slice(middle[1], middle[1] + 1), -0.5)
     figure.colorbar(image, ax=whole if height == 1 else single, label="Covariance (levels²)", shrink=0.7)
 
 
-def draw_eigenvalues(figure: Figure, lesson: Lesson) -> None:
-    if not (count := real_components(lesson.pca)):
+def draw_eigenvalues(figure: Figure, subject: Subject) -> None:
+    if not (count := real_components(subject.pca)):
         return remark(figure.subplots(), NO_VARIANCE)
-    eigenvalues, shares = lesson.pca.explained_variance_[:count], lesson.pca.explained_variance_ratio_[:count]
-    draw_variances(figure, eigenvalues, np.cumsum(shares), _channel_name(lesson), lesson.chosen_ks, "levels")
+    eigenvalues, shares = (
+        subject.pca.explained_variance_[:count],
+        subject.pca.explained_variance_ratio_[:count],
+    )
+    draw_variances(
+        figure, eigenvalues, np.cumsum(shares), _channel_name(subject), subject.chosen_ks, "levels"
+    )
 
 
-def draw_eigenpatches(figure: Figure, lesson: Lesson) -> None:
-    mean, fitted, fixed = figure.subplots(1, 3, width_ratios=[3 if lesson.shape[0] == 1 else 2, 5, 5])
-    if lesson.shape[0] == 1:
-        mean.plot(lesson.pca.mean_, color=BLUE)
+def draw_eigenpatches(figure: Figure, subject: Subject) -> None:
+    mean, fitted, fixed = figure.subplots(1, 3, width_ratios=[3 if subject.shape[0] == 1 else 2, 5, 5])
+    if subject.shape[0] == 1:
+        mean.plot(subject.pca.mean_, color=BLUE)
         mean.set(xlabel="Column (pixels)", ylabel="Value (levels)", box_aspect=1)
         whole_ticks(mean.xaxis, most=2)
     else:
-        image = _show_patch(mean, lesson.pca.mean_.reshape(lesson.shape), cmap="gray")
+        image = _show_patch(mean, subject.pca.mean_.reshape(subject.shape), cmap="gray")
         bar = figure.colorbar(image, cax=mean.inset_axes((0, -0.8, 1, 0.09)), orientation="horizontal")
         bar.set_label("Value (levels)")
         low, high = image.get_clim()
         bar.set_ticks([low, high], labels=[f"{low:.1f}", f"{high:.1f}"])
-    mean.set_title(f"Mean {_noun(lesson)}")
+    mean.set_title(f"Mean {_noun(subject)}")
 
-    slots = min(math.prod(lesson.shape), MOST_EIGENROWS if lesson.shape[0] == 1 else MOST_EIGENPATCHES)
-    cosines = cosine_basis(lesson.shape)
-    vectors = lesson.pca.components_[: min(real_components(lesson.pca), slots)]
+    slots = min(math.prod(subject.shape), MOST_EIGENROWS if subject.shape[0] == 1 else MOST_EIGENPATCHES)
+    cosines = cosine_basis(subject.shape)
+    vectors = subject.pca.components_[: min(real_components(subject.pca), slots)]
     # An eigenvector's sign is free; that of its nearest cosine makes the two easier to compare.
     likeness = vectors @ cosines.T
     signs = np.sign(np.take_along_axis(likeness, np.abs(likeness).argmax(axis=1)[:, None], axis=1))
     if len(vectors):
-        _draw_basis(fitted, vectors * signs, lesson.shape, slots)
+        _draw_basis(fitted, vectors * signs, subject.shape, slots)
         fitted.set(title="This image's eigenvectors", xlabel="Strongest first")
     else:
         remark(fitted, NO_VARIANCE)
-    _draw_basis(fixed, cosines[:slots], lesson.shape, slots)
+    _draw_basis(fixed, cosines[:slots], subject.shape, slots)
     fixed.set(title="The cosine basis", xlabel="Lowest frequency first")
 
 
@@ -165,10 +170,10 @@ def _draw_basis(axes: Axes, vectors: np.ndarray, shape: Shape, slots: int) -> No
     axes.spines[:].set_visible(False)
 
 
-def _noun(lesson: Lesson) -> str:
-    return "row" if lesson.patch == "row" else "patch"
+def _noun(subject: Subject) -> str:
+    return "row" if subject.patch == "row" else "patch"
 
 
-def _channel_name(lesson: Lesson) -> str:
-    name = {1: "grey", 3: "colour component 1"}.get(lesson.picture.colours, "component 1")
-    return name if lesson.picture.pixels.dtype == np.uint8 else f"{name}, as 8 bits"
+def _channel_name(subject: Subject) -> str:
+    name = {1: "grey", 3: "colour component 1"}.get(subject.picture.colours, "component 1")
+    return name if subject.picture.pixels.dtype == np.uint8 else f"{name}, as 8 bits"

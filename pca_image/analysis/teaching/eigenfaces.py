@@ -46,11 +46,11 @@ def draw_eigenvalues(figure: Figure, collection: Collection) -> None:
 
 def draw_components(figure: Figure, collection: Collection) -> None:
     model = collection.model
-    components, shares = model.components[:COMPONENTS], np.diff(model.cumulative, prepend=0)
+    components = model.components[:COMPONENTS]
     for number, axes in enumerate(grid_of_panels(figure, len(components), model.mean.shape)):
         levels = 127.5 * (1 + components[number] / np.abs(components[number]).max())
         show(axes, levels.round().astype(np.uint8))
-        axes.set_title(f"{number + 1}: {shares[number]:.1%}", fontsize=14, pad=4)
+        axes.set_title(f"{number + 1}: {model.shares[number]:.1%}", fontsize=14, pad=4)
 
 
 def draw_reconstructions(figure: Figure, collection: Collection) -> None:
@@ -79,10 +79,8 @@ def draw_scores(figure: Figure, collection: Collection) -> None:
     scores = model.scores(collection.pictures, 2)
     axes.plot(*scores.T, "o", color=BLUE, markersize=4)
     axes.margins(0.08, 0.12)
-    shares = np.diff(model.cumulative, prepend=0)
-    axes.set(
-        **{f"{axis}label": f"Score on component {n + 1} ({shares[n]:.1%})" for n, axis in enumerate("xy")}
-    )
+    axes.set_xlabel(f"Score on component 1 ({model.shares[0]:.1%})")
+    axes.set_ylabel(f"Score on component 2 ({model.shares[1]:.1%})")
     cells = (scores - scores.min(axis=0)) / np.ptp(scores, axis=0) * THUMBNAILS_ACROSS
     size, taken = np.ptp(scores, axis=0) / THUMBNAILS_ACROSS * 0.95, np.empty((0, 2))
     for index in np.argsort(-np.hypot(*(cells - cells.mean(axis=0)).T)):  # The outermost first.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pca_image.analysis.figures.slide import caption, render
 from pca_image.analysis.measuring.peers import PEERS
 from pca_image.analysis.teaching import coding, components, eigenfaces, gains, spectra
-from pca_image.analysis.teaching.lesson import Lesson
+from pca_image.analysis.teaching.subject import Subject
 from pca_image.files.batch.discovery import is_image
 from pca_image.limits import MAX_BANDS
 
@@ -20,16 +20,16 @@ class Slide(NamedTuple):
     applies: Callable[[Any], bool] = lambda _: True
 
 
-def _textbook_takes(lesson: Lesson) -> bool:
-    return lesson.picture.colours <= MAX_BANDS
+def _textbook_takes(subject: Subject) -> bool:
+    return subject.picture.colours <= MAX_BANDS
 
 
-def _jpeg_takes(lesson: Lesson) -> bool:
-    return not PEERS["jpeg"].refusal(lesson.picture.pixels) and lesson.reference.missing is None
+def _jpeg_takes(subject: Subject) -> bool:
+    return not PEERS["jpeg"].refusal(subject.picture.pixels) and subject.reference.missing is None
 
 
-def _is_cube(lesson: Lesson) -> bool:
-    return lesson.is_cube
+def _is_cube(subject: Subject) -> bool:
+    return subject.is_cube
 
 
 IMAGE_SLIDES = {
@@ -66,7 +66,7 @@ IMAGE_SLIDES = {
     "7_adaptive_patches": Slide(
         coding.draw_adaptive_patches,
         "The adaptive codec chooses each patch's size, and how many components it keeps.",
-        lambda lesson: lesson.has_patches,
+        lambda subject: subject.files.has_patches,
     ),
     "8_bytes": Slide(
         coding.draw_bytes,
@@ -75,8 +75,8 @@ IMAGE_SLIDES = {
     ),
     "9_jpeg": Slide(
         gains.draw_contest,
-        "PCA beside JPEG at equal bytes. One k for all patches wastes them on flat places; rounding many "
-        "components, as JPEG does its cosines, lets each patch keep what it needs.",
+        "PCA beside JPEG at about equal bytes. One k for all patches wastes them on flat places; rounding "
+        "many components, as JPEG does its cosines, lets each patch keep what it needs.",
         _jpeg_takes,
     ),
     "10_gains": Slide(

@@ -14,8 +14,7 @@ class PatchModel:
     """The fit of an image's first `channels`, or of all, at one patch shape. Values are 8-bit levels.
 
     planes: (channels, H, W).
-    fitted: the patches that the fit saw: those whose pixels are all `whole` (H, W), if there are some.
-    fits: each channel's PCA.
+    fits: each channel's PCA, of the patches whose pixels are all `whole` (H, W) if there are some.
     means: (channels, 1, pixels), the mean patches.
     centred: (channels, patches, pixels), each patch less the mean one.
     bases: (channels, components, pixels), the eigenpatches.
@@ -38,10 +37,10 @@ class PatchModel:
         parts = [np.tensordot(self.axes, self.scale.planes(bands[rows]), 1) for rows in strips(*self.size)]
         self.planes = np.concatenate(parts, axis=1)
         vectors = to_vectors(self.planes, shape)
-        self.fitted = np.arange(vectors.shape[1])
+        fitted = vectors
         if whole is not None and (intact := to_vectors(whole[None], shape)[0].all(axis=1)).sum() > 1:
-            self.fitted = self.fitted[intact]
-        self.fits = [PCA().fit(channel if whole is None else channel[self.fitted]) for channel in vectors]
+            fitted = vectors[:, intact]
+        self.fits = [PCA().fit(channel) for channel in fitted]
         self.means = np.array([[fit.mean_] for fit in self.fits], np.float32)
         self.centred = vectors - self.means
         self.bases = np.array([fit.components_ for fit in self.fits], np.float32)
@@ -69,3 +68,8 @@ def cumulative_shares(variances: np.ndarray) -> np.ndarray:
     """The share that the first 1, 2, ... variances hold. Where nothing varies, nothing is lost."""
     sums = np.cumsum(variances, dtype=np.float64)
     return sums / sums[-1] if sums[-1] else np.ones_like(sums)
+
+
+def components_for(share: float, cumulative: np.ndarray) -> int:
+    """The fewest components that retain a share of the variance."""
+    return min(int(np.searchsorted(cumulative, share - 1e-12)) + 1, len(cumulative))

@@ -18,7 +18,7 @@ from pca_image.analysis.figures.slide import (
     remark,
     whole_ticks,
 )
-from pca_image.analysis.teaching.lesson import Lesson
+from pca_image.analysis.teaching.subject import Subject
 from pca_image.analysis.teaching.variance import draw_variances
 
 EIGENSPECTRA, COMPONENT_IMAGES, EXAMPLES = 4, 8, 12
@@ -26,13 +26,13 @@ MOST_SIDE = 600
 NO_VARIANCE = "No two spectra differ,\nso no component has any variance."
 
 
-def _thinned(lesson: Lesson) -> tuple[np.ndarray, np.ndarray, int]:
+def _thinned(subject: Subject) -> tuple[np.ndarray, np.ndarray, int]:
     """The cube at every nth row and column, where its spectra are whole, and n."""
-    stride = math.ceil(max(lesson.picture.height, lesson.picture.width) / MOST_SIDE)
-    cube = lesson.reference.samples[::stride, ::stride]
-    missing = np.moveaxis(~lesson.reference.counted(np.s_[::stride, ::stride]), 0, 2)
+    stride = math.ceil(max(subject.picture.height, subject.picture.width) / MOST_SIDE)
+    cube = subject.reference.samples[::stride, ::stride]
+    missing = np.moveaxis(~subject.reference.counted(np.s_[::stride, ::stride]), 0, 2)
     whole = np.logical_not(missing.any(axis=2))
-    return np.where(missing, lesson.spectra.mean, cube), whole if whole.any() else ~whole, stride
+    return np.where(missing, subject.spectra.mean, cube), whole if whole.any() else ~whole, stride
 
 
 def _short(value: float) -> str:
@@ -45,22 +45,21 @@ def _label_bands(axes: Axes) -> None:
     whole_ticks(axes.xaxis, most=6)
 
 
-def draw_eigenspectra(figure: Figure, lesson: Lesson) -> None:
-    model = lesson.spectra
+def draw_eigenspectra(figure: Figure, subject: Subject) -> None:
+    model = subject.spectra
     if not (count := min(len(model.components), EIGENSPECTRA)):
         return remark(figure.subplots(), NO_VARIANCE)
     layout = figure.subplot_mosaic([["mean", str(number)] for number in range(count)], sharex=True)
-    cube, whole, _ = _thinned(lesson)
+    cube, whole, _ = _thinned(subject)
     examples = np.random.default_rng(0).permutation(np.argwhere(whole))[:EXAMPLES]
     axes = layout["mean"]
-    lines = axes.plot(cube[*examples.T].T, color=GREY, linewidth=0.7)[:1] + axes.plot(
-        model.mean, color=ORANGE
-    )
+    lines = axes.plot(cube[*examples.T].T, color=GREY, linewidth=0.7)[:1]
+    lines += axes.plot(model.mean, color=ORANGE)
     axes.margins(y=0.18)
     axes.set_ylabel("Value")
     axes.yaxis.set_major_formatter("{x:.5g}")
     legend(axes, lines, ["Some pixels", "The mean spectrum"], loc="upper center", ncols=2)
-    for number, share in enumerate(np.diff(model.cumulative[:count], prepend=0)):
+    for number, share in enumerate(model.shares[:count]):
         axes = layout[str(number)]
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.plot(model.components[number], color=BLUE)
@@ -70,50 +69,51 @@ def draw_eigenspectra(figure: Figure, lesson: Lesson) -> None:
     _label_bands(axes)
 
 
-def draw_band_eigenvalues(figure: Figure, lesson: Lesson) -> None:
-    model = lesson.spectra
+def draw_band_eigenvalues(figure: Figure, subject: Subject) -> None:
+    model = subject.spectra
     if not len(model.components):
         return remark(figure.subplots(), NO_VARIANCE)
-    draw_variances(figure, model.eigenvalues, model.cumulative, f"{len(model.mean)} bands", lesson.chosen_ks)
+    draw_variances(figure, model.eigenvalues, model.cumulative, f"{len(model.mean)} bands", subject.chosen_ks)
 
 
-def draw_component_images(figure: Figure, lesson: Lesson) -> None:
-    model = lesson.spectra
+def draw_component_images(figure: Figure, subject: Subject) -> None:
+    model = subject.spectra
     if not (count := len(model.components)):
         return remark(figure.subplots(), NO_VARIANCE)
-    cube, whole, _ = _thinned(lesson)
+    cube, whole, _ = _thinned(subject)
     # The last one shown is a weak one, for contrast.
     numbers = sorted(
         {*range(min(count, COMPONENT_IMAGES - 1)), max(count // 2, min(count, COMPONENT_IMAGES) - 1)}
     )
-    shares = np.diff(model.cumulative, prepend=0)
     for axes, number in zip(grid_of_panels(figure, len(numbers), cube.shape), numbers, strict=True):
         scores = (cube - model.mean) @ model.components[number]
         reach = np.percentile(np.abs(scores[whole]), 99) or 1
         show(axes, np.where(whole, scores, np.nan), cmap="RdBu_r", vmin=-reach, vmax=reach)
-        axes.set_title(f"Component {number + 1}\n{100 * shares[number]:.2g}%, ±{_short(reach)}", fontsize=14)
+        axes.set_title(
+            f"Component {number + 1}\n{100 * model.shares[number]:.2g}%, ±{_short(reach)}", fontsize=14
+        )
 
 
-def draw_rebuilt_spectrum(figure: Figure, lesson: Lesson) -> None:
-    model = lesson.spectra
+def draw_rebuilt_spectrum(figure: Figure, subject: Subject) -> None:
+    model = subject.spectra
     if not (count := len(model.components)):
         return remark(figure.subplots(), NO_VARIANCE)
     layout = figure.subplot_mosaic([["image", "spectrum"], ["image", "error"]], width_ratios=[1, 2])
-    cube, whole, stride = _thinned(lesson)
+    cube, whole, stride = _thinned(subject)
     # A pixel far from the mean along the second component, which the first alone cannot rebuild.
     distances = np.abs(model.scores(cube[whole], 2)[:, -1])
     row, column = np.argwhere(whole)[np.argsort(distances)[int(0.9 * len(distances))]]
     spectrum = cube[row, column]
-    show(layout["image"], lesson.shown(lesson.reference.samples))
+    show(layout["image"], subject.shown(subject.reference.samples))
     layout["image"].plot(
         column * stride + 0.5, row * stride + 0.5, "o", color=ORANGE, fillstyle="none", ms=14, mew=3
     )
-    label_in_pixels(layout["image"], lesson.reference.samples.shape)
+    label_in_pixels(layout["image"], subject.reference.samples.shape)
     heading(layout["image"], f"The pixel at x {column * stride}, y {row * stride}")
 
     lines, labels = layout["spectrum"].plot(spectrum, color=BLACK, linewidth=3), ["Original"]
     colours = [colour for colour in COLOURS if colour != BLACK]
-    for number, k in enumerate(lesson.ks_up_to(count, 16)):
+    for number, k in enumerate(subject.ks_up_to(count, 16)):
         rebuilt, colour = model.rebuilt(spectrum, k), colours[number % len(colours)]
         lines += layout["spectrum"].plot(rebuilt, color=colour, linewidth=1.3)
         layout["error"].plot(rebuilt - spectrum, color=colour, linewidth=1.3)

@@ -17,6 +17,7 @@ from pca_image.analysis.figures.slide import (
     log_ticks,
     whole_ticks,
 )
+from pca_image.analysis.teaching.patch_model import components_for
 
 MARKED_SHARES = {0.8: GREEN, 0.95: ORANGE, 0.99: VERMILION}
 MOST_MARKERS = 64
@@ -43,7 +44,7 @@ def draw_variances(
     rising.plot(numbers, retained, **look)
     marks, labels = [], []
     for number, (share, colour) in enumerate(MARKED_SHARES.items()):
-        k = min(int(np.searchsorted(retained, 100 * share - 1e-10)) + 1, len(numbers))
+        k = components_for(share, cumulative)
         rising.axhline(100 * share, color=colour, linestyle="--", linewidth=1.5)
         style = {"marker": MARKERS[number + 1], "markersize": 12, "color": colour, "linestyle": "--"}
         marks += rising.plot(k, 100 * share, **style)

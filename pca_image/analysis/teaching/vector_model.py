@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 
-from pca_image.analysis.teaching.patch_model import cumulative_shares
 from pca_image.pca import PCA
 
 LEAST_REAL_SHARE = 1e-12
@@ -16,7 +15,7 @@ class VectorModel:
 
     mean: shaped like an item.
     components: (count, ...), the eigenspectra or eigenpictures that hold more than rounding noise.
-    eigenvalues, cumulative: (count,), their variances, and the share that the first 1, 2, ... hold.
+    eigenvalues, shares, cumulative: (count,), their variances, each one's share, and the shares' sums.
     """
 
     def __init__(self, items: np.ndarray) -> None:
@@ -26,7 +25,8 @@ class VectorModel:
         self._basis = pca.components_[:count]
         self.components = self._basis.reshape(count, *self.mean.shape)
         self.eigenvalues = pca.explained_variance_[:count]
-        self.cumulative = cumulative_shares(pca.explained_variance_)[:count]
+        self.shares = pca.explained_variance_ratio_[:count]
+        self.cumulative = np.cumsum(self.shares)
 
     @classmethod
     def of_cube(cls, cube: np.ndarray, whole: np.ndarray | None = None) -> Self:

@@ -32,7 +32,7 @@ def answer(question: Question) -> Answer:
         "weight": weight,
         # Negated, so that dark means more ink here too.
         "components": drawn_basis(-model.components[:COMPONENTS_SHOWN].reshape(COMPONENTS_SHOWN, -1)),
-        "shares": np.diff(model.cumulative[:COMPONENTS_SHOWN], prepend=0).tolist(),
+        "shares": model.shares[:COMPONENTS_SHOWN].tolist(),
         "rebuilt": list(map(_in_ink, model.rebuilt(starts, k))),
         "retained": model.cumulative[:k].max(initial=0),
         "plot": {

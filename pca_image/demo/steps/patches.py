@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pca_image.analysis.teaching.patch_model import cumulative_shares
+from pca_image.analysis.teaching.patch_model import components_for, cumulative_shares
 from pca_image.codec.interface import FULL_SCALE
 from pca_image.demo.drawing import as_bytes, drawn, drawn_basis
 from pca_image.demo.images import model_of
@@ -37,7 +37,5 @@ def answer(question: Question) -> Answer:
         "eigenvalues": model.eigenvalues[channel].tolist(),
         "shares": np.diff(cumulative, prepend=0).tolist(),
         "cumulative": cumulative.tolist(),
-        "needed": [
-            {"share": share, "k": int(np.searchsorted(cumulative, share)) + 1} for share in MILESTONES
-        ],
+        "needed": [{"share": share, "k": components_for(share, cumulative)} for share in MILESTONES],
     }

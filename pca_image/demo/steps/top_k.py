@@ -1,8 +1,6 @@
 """Step 3: a real textbook file, decoded and measured."""
 
-import numpy as np
-
-from pca_image.analysis.teaching.patch_model import cumulative_shares
+from pca_image.analysis.teaching.patch_model import components_for, cumulative_shares
 from pca_image.analysis.teaching.vector_model import real_components
 from pca_image.codec.interface import Options, byte_split, header_of, stored_components
 from pca_image.demo.drawing import drawn, drawn_errors, error_scale
@@ -37,4 +35,4 @@ def answer(question: Question) -> Answer:
 def _wanted(fit: PCA, options: Options) -> int:
     """How many components a channel would keep if the step were fine enough for all of them."""
     shares = cumulative_shares(fit.explained_variance_)
-    return min(options.k or int(np.searchsorted(shares, options.variance or 1)) + 1, real_components(fit))
+    return min(options.k or components_for(options.variance or 1, shares), real_components(fit))
