@@ -1,5 +1,6 @@
 """Principal component analysis: the mathematics, and nothing about images."""
 
+from collections.abc import Sequence
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any, Self
@@ -36,6 +37,7 @@ class PCA:
     """
 
     _output = "default"
+    _column_names: Sequence[str] = ()
 
     def __init__(
         self,
@@ -94,20 +96,19 @@ class PCA:
         centred = data - data[0]
         shift = centred.mean(axis=0)
         centred -= shift
-        self.mean_ = data[0] + shift
         deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / degrees_of_freedom)
-        self.scale_ = np.ones(n_features)
+        scale = np.ones(n_features)
         if self.standardize:
-            self.scale_ = _one_where_zero(deviation)
-            centred /= self.scale_
-            deviation = deviation / self.scale_
+            scale = _one_where_zero(deviation)
+            centred /= scale
+            deviation = deviation / scale
 
         variances, components = SOLVERS[self.solver](centred, degrees_of_freedom)
-        self.total_variance_ = float(variances.sum())
-        ratios = variances / (self.total_variance_ or 1)
-        kept = self.n_components_ = self._count_components(ratios)
+        ratios = variances / (variances.sum() or 1)
+        kept = self._count_components(ratios)  # It may raise, so the last fit is untouched until here.
 
-        self.n_features_in_ = n_features
+        self.n_components_, self.n_features_in_, self._column_names = kept, n_features, _column_names(samples)
+        self.mean_, self.scale_, self.total_variance_ = data[0] + shift, scale, float(variances.sum())
         self.noise_variance_ = float(variances[kept:].mean()) if kept < len(variances) else 0.0
         self.components_ = fix_signs(components[:kept])
         self.explained_variance_ = variances[:kept]
@@ -119,8 +120,7 @@ class PCA:
     @_quiet_underflow
     def transform(self, samples: ArrayLike) -> np.ndarray:
         """The scores: each sample's coordinates along the components, (n_samples, n_components)."""
-        data = _as_matrix(samples, columns=self._fitted().n_features_in_)
-        scores = (data - self.mean_) / self.scale_ @ self.components_.T / self._score_scale()
+        scores = self._centred(samples) @ self.components_.T / self._score_scale()
         if self._output == "default":
             return scores
         from pandas import DataFrame
@@ -142,7 +142,7 @@ class PCA:
     @_quiet_underflow
     def score(self, samples: ArrayLike, y: object = None) -> float:
         """The mean log-likelihood under probabilistic PCA. On held-out samples it peaks at a good count."""
-        centred = (_as_matrix(samples, columns=self._fitted().n_features_in_) - self.mean_) / self.scale_
+        centred = self._centred(samples)
         scores = centred @ self.components_.T
         left_out = self.n_features_in_ - self.n_components_
         squares = np.append(
@@ -163,6 +163,12 @@ class PCA:
         if not hasattr(self, "components_"):
             raise AttributeError("this PCA is not fitted yet; call fit first")
         return self
+
+    def _centred(self, samples: ArrayLike) -> np.ndarray:
+        data, names = _as_matrix(samples, self._fitted().n_features_in_), _column_names(samples)
+        if names and self._column_names and names != self._column_names:
+            raise ValueError(f"the columns must be those of fit, in order: {', '.join(self._column_names)}")
+        return (data - self.mean_) / self.scale_
 
     def _score_scale(self) -> np.ndarray | float:
         if not self.whiten:
@@ -221,6 +227,11 @@ SOLVERS = {"eigh": _solve_by_eigenvectors, "svd": _solve_by_svd}
 
 def _one_where_zero(values: np.ndarray) -> np.ndarray:
     return np.where(values > 0, values, 1.0)
+
+
+def _column_names(samples: ArrayLike) -> list[str]:
+    """Those of a data frame, if they are text."""
+    return [name for name in getattr(samples, "columns", ()) if isinstance(name, str)]
 
 
 def _as_matrix(values: ArrayLike, columns: int | None = None) -> np.ndarray:

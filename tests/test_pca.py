@@ -165,3 +165,22 @@ def test_a_pipeline_may_ask_for_data_frames():
 def test_it_needs_no_scikit_learn():
     code = "import sys, pca_image; sys.modules['sklearn'] = None; print(pca_image.PCA(1).fit([[1], [2]]))"
     subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, check=True, capture_output=True)
+
+
+def test_a_refused_fit_leaves_the_last_one_whole():
+    samples = np.random.default_rng(0).normal(size=(20, 3))
+    pca = PCA(3).fit(samples)
+    scores = pca.transform(samples)
+    with pytest.raises(ValueError, match="n_components"):
+        pca.fit(samples[:2] + 100)
+    assert np.array_equal(pca.transform(samples), scores)
+
+
+def test_a_table_s_columns_in_another_order_are_refused():
+    table = pytest.importorskip("pandas").DataFrame(
+        np.random.default_rng(0).normal(size=(9, 2)), None, ["a", "b"]
+    )
+    pca = PCA().fit(table)
+    assert np.array_equal(pca.transform(table), pca.transform(table.to_numpy()))
+    with pytest.raises(ValueError, match="in order: a, b"):
+        pca.transform(table[["b", "a"]])

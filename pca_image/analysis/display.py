@@ -77,10 +77,8 @@ def displayable(picture: Picture, tones: Tones | None = None, bands: Sequence[in
     shown = np.empty((picture.height, picture.width, len(chosen)), np.uint8)
     for rows in strips(picture.height, picture.width):
         with np.errstate(all="ignore"):
-            light = (samples[rows][..., chosen].astype(np.float64) - tones.low) / (
-                tones.high - tones.low or 1
-            )
-            light = light.clip(0, 1)
+            values = samples[rows][..., chosen].astype(np.float64)
+            light = ((values - tones.low) / (tones.high - tones.low or 1)).clip(0, 1)
             if picture.alpha:
                 light = 1 - (1 - light) * (samples[rows, :, -1:] / full_scale(samples.dtype)).clip(0, 1)
         source = stored[rows] if stored.shape[2] < len(chosen) else stored[rows][..., chosen]

@@ -50,13 +50,12 @@ def with_bands(picture: Picture, bands: np.ndarray) -> Picture:
 
 def band_name(picture: Picture, band: int) -> str:
     """Like "green", "band 37", or "Z 4, C 1" in a stack. Numbers count from 0, as numpy's do."""
+    if not picture.is_stack:
+        names = {1: ["grey"], 3: ["red", "green", "blue"]}.get(picture.colours)
+        return names[band] if names else f"band {band}"
     sizes = {
         place: size for place, size in enumerate(picture.pixels.shape) if picture.axes[place] not in "YX"
     }
-    if not picture.is_stack:
-        return {1: ["grey"], 3: ["red", "green", "blue"]}.get(picture.colours, [f"band {band}"] * (band + 1))[
-            band
-        ]
     names = [
         {"Q": f"axis {place} at", "S": "band"}.get(picture.axes[place], picture.axes[place])
         for place in sizes

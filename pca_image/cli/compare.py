@@ -61,9 +61,8 @@ def _lines(report: "Report") -> Iterator[str]:
     from pca_image.cli.reports import kind_of_image
 
     yield f"{report.other} against {report.original}"
-    yield kind_of_image(report) + f", {report.missing_samples:,} samples missing" * bool(
-        report.missing_samples
-    )
+    missing = f", {report.missing_samples:,} samples missing" if report.missing_samples else ""
+    yield kind_of_image(report) + missing
     yield figures_of(report)
     if report.window:
         yield f"values {window_of(report)}"

@@ -77,7 +77,8 @@ def command(
     from pca_image.files.batch.discovery import find_files
     from pca_image.files.batch.progress import QUIET_SECONDS, ProgressBar
 
-    ks, subject, inputs = ks_of(components), None, [source]
+    ks, inputs = ks_of(components), [source]
+    subject: Any = None
     if len(ks) > MOST_KS:
         raise OptionError(f"a slide has room for {MOST_KS} values of k, not {len(ks)}")
     if source.is_dir():
@@ -102,12 +103,12 @@ def command(
     files = {}
     with about_file(source):
         with ProgressBar("picture", quiet=quiet, delay=QUIET_SECONDS) as bar:
-            shown: Any = subject or Collection(inputs, ks, frame, max_pixels, bar)
+            subject = subject or Collection(inputs, ks, frame, max_pixels, bar)
         with ProgressBar("figure", quiet=quiet, delay=QUIET_SECONDS) as bar:
             for name, slide in slides.items():
-                files[name] = render_slide(slide, shown, format, captions)
+                files[name] = render_slide(slide, subject, format, captions)
                 bar(len(files), len(slides))
     write_folder(output, files, force=force, inputs=inputs)
     if not quiet:
         lines = [f"{output / name}: {slide.caption}" for name, slide in slides.items()]
-        click.echo("\n".join(map(printable, lines + [f"note: {note}" for note in shown.notes])))
+        click.echo("\n".join(map(printable, lines + [f"note: {note}" for note in subject.notes])))

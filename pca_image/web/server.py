@@ -33,11 +33,8 @@ def listen(app: Flask, port: int | None = None, usual_port: int = 0) -> BaseWSGI
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
-        cause = (
-            "in use"
-            if error.errno == errno.EADDRINUSE
-            else f"not available ({os.strerror(error.errno or 0)})"
-        )
+        in_use = error.errno == errno.EADDRINUSE
+        cause = "in use" if in_use else f"not available ({os.strerror(error.errno or 0)})"
         raise OSError(f"port {port} is {cause}; choose another with --port, or leave that out") from error
     with listener:
         return make_server(

@@ -1,5 +1,4 @@
 import math
-import re
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from pca_image import FormatError, OptionError
 from pca_image.analysis.denoising.denoise import denoise
-from tests.analysis.samples import ROOT, crop, with_noise
+from tests.analysis.samples import crop, with_noise
 
 CLEAN = crop(height=128, width=160)
 NOISY = with_noise(CLEAN, 25)
@@ -133,13 +132,6 @@ def test_a_bad_sigma_is_refused(sigma):
 def test_a_bilevel_image_is_refused():
     with pytest.raises(FormatError, match="bilevel"):
         denoise(CLEAN > 99)
-
-
-def test_the_signals_example_in_the_docs_prints_what_it_says(capsys):
-    page = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
-    example = next(code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "signals" in code)
-    exec(example, {})
-    assert example.rstrip().endswith("# " + capsys.readouterr().out.strip())
 
 
 @pytest.mark.parametrize(("mark", "no_data"), [(np.nan, None), (120, 120)])

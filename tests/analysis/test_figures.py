@@ -12,7 +12,7 @@ from pca_image.analysis.curves.means import Curve
 from pca_image.analysis.curves.rate_distortion import draw_curves
 from pca_image.analysis.figures.slide import render
 from pca_image.analysis.teaching.lecture import IMAGE_SLIDES, render_slide
-from pca_image.analysis.teaching.lesson import Lesson
+from pca_image.analysis.teaching.subject import Subject
 from pca_image.files.picture import Picture
 from tests.analysis.legibility import legible
 from tests.analysis.samples import crop, with_noise
@@ -31,11 +31,11 @@ def test_every_figure_is_legible(name, tmp_path):
         np.save(path, each)
     with legible():
         pca_image.compare(*paths, tmp_path / "figure.svg")
-        lesson = Lesson(Picture(pixels), ks=[1, 4])
+        subject = Subject(Picture(pixels), ks=[1, 4])
         for title, slide in IMAGE_SLIDES.items():
             # Those plots look the same whatever the image's shape.
-            if slide.applies(lesson) and (pixels.size == 3 or not re.search("eigen[vp]|covar", title)):
-                render_slide(slide, lesson, "svg")
+            if slide.applies(subject) and (pixels.size == 3 or not re.search("eigen[vp]|covar", title)):
+                render_slide(slide, subject, "svg")
 
 
 @pytest.mark.parametrize(("width", "shown_width"), [(1000, 1000), (2000, 480)])
@@ -43,7 +43,7 @@ def test_a_large_images_reconstructions_are_close_ups_of_its_detail(width, shown
     pixels = np.zeros((16, width), np.uint8)
     pixels[:, -200:] = crop("camera", 16, 200)
     figure = Figure()
-    IMAGE_SLIDES["5_reconstructions"].draw(figure, Lesson(Picture(pixels)))
+    IMAGE_SLIDES["5_reconstructions"].draw(figure, Subject(Picture(pixels)))
     original, *rebuilt = (axes.images[0].get_array() for axes in figure.axes)
     assert original.any()
     assert {image.shape for image in (original, *rebuilt)} == {(16, shown_width)}

@@ -179,6 +179,23 @@ def test_patch_sizes_meet_at_equal_rate_by_k_and_by_rounding(measured):
     assert all(text in figure for text in (f"patches: {by_k}", f"patches: {by_rounding}", "Rounding lets"))
 
 
+def test_chosen_values_of_k_are_printed_as_a_table():
+    curves = pca_image.curve(PHOTO, codecs="textbook", patches=8, k=[16, 2])
+    rows = [line.split()[4:] for line in str(curves).splitlines() if line.startswith("8 x 8 patches")]
+    assert rows == [
+        [
+            str(p.k),
+            f"{p.size_bytes:,}",
+            f"{p.compression_ratio:.2f}",
+            f"{p.psnr_db:.2f}",
+            f"{p.retained_variance:.3%}",
+        ]
+        for p in curves.points
+        if p.k
+    ]
+    assert [row[0] for row in rows] == ["2", "16"]
+
+
 def test_the_function_gives_the_commands_numbers(measured, tmp_path):
     curves = pca_image.curve(
         {NAME: PHOTO}, tmp_path, codecs=["jpeg", "webp"], format="pdf", title="Mine", captions=False

@@ -49,7 +49,8 @@ class BdTable:
         percents, images = self.percents(codec), len(self.by_image)
         if not percents:
             return "none"
-        return f"{fmean(percents):+.1f}%" + f" ({len(percents)} of {images})" * (len(percents) < images)
+        mean = f"{fmean(percents):+.1f}%"
+        return mean if len(percents) == images else f"{mean} ({len(percents)} of {images})"
 
     def cells(self) -> Iterator[tuple[str, str, tuple]]:
         """Each image and codec, with its percent, the two ends of its range, and a note."""
@@ -58,11 +59,8 @@ class BdTable:
                 yield image, codec, (*cell, "") if isinstance(cell, BdRate) else (None, None, None, cell)
         for codec in self.codecs:
             if percents := self.percents(codec):
-                yield (
-                    "mean",
-                    codec,
-                    (fmean(percents), None, None, f"{len(percents)} of {len(self.by_image)} images"),
-                )
+                note = f"{len(percents)} of {len(self.by_image)} images"
+                yield "mean", codec, (fmean(percents), None, None, note)
 
 
 def columns_of(metric: str) -> list[str]:
@@ -85,12 +83,8 @@ def rows_of(tables: Sequence[BdTable]) -> list[Report]:
 
 
 def tables_to_csv(tables: Sequence[BdTable]) -> bytes:
-    header = [
-        "image",
-        "codec",
-        "anchor",
-        *(column for table in tables for column in columns_of(table.metric)),
-    ]
+    columns = (column for table in tables for column in columns_of(table.metric))
+    header = ["image", "codec", "anchor", *columns]
     return csv_bytes([header, *(row.values() for row in rows_of(tables))])
 
 

@@ -79,9 +79,8 @@ def mean_curves(points: Iterable[Point]) -> tuple[list[Curve], list[str]]:
     codecs = []
     for codec in sorted(by_codec, key=rank_of):
         images = _lossy_images(_commonest_kind(by_codec[codec]))
-        if (overlap := images & (shared or images)) and (
-            images == every or not all_arrays or codec not in PEERS
-        ):
+        narrows = all_arrays and codec in PEERS and images != every
+        if not narrows and (overlap := images & (shared or images)):
             shared = overlap
             codecs.append(codec)
     curves = [_mean_curve(codec, [p for p in by_codec[codec] if p.image in shared]) for codec in codecs]

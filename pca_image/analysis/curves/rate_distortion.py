@@ -62,12 +62,8 @@ def draw_curves(figure: Figure, curves: Sequence[Curve], metric: str, title: str
         lines += axes.plot(curve.bits_per_pixel, scores, **_look(curve.codec, others))
     axes.set(xscale="log", xlabel=RATE_LABEL, ylabel=AXIS_LABELS[metric])
     if metric == SSIMULACRA2 and axes.get_ylim()[0] < 0 < axes.get_ylim()[1] - 50:
-        rates = (
-            r
-            for c in curves
-            for r, score in zip(c.bits_per_pixel, c.ssimulacra2 or (), strict=True)
-            if score > 0
-        )
+        points = (point for c in curves for point in zip(c.bits_per_pixel, c.ssimulacra2 or (), strict=True))
+        rates = (rate for rate, score in points if score > 0)
         axes.set(ylim=(0, 100), xlim=(min(rates) / 1.5, None))
     if note:
         caption(figure, note)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from pca_image.analysis.curves.bd_table import BdTable, aligned, bd_table, tables_to_csv
+from pca_image.analysis.curves.bd_table import BdTable, aligned, bd_table
 from pca_image.analysis.curves.means import Curve, curve_to_json, curves_from_json, mean_curves, measured_by
 from pca_image.analysis.curves.points import Point, points_from_csv, points_to_csv
 from pca_image.analysis.curves.rate_distortion import draw_curves
@@ -30,7 +30,7 @@ from pca_image.files.batch.discovery import is_image
 from pca_image.files.messages import about_file, printable
 
 POINTS_FILE, TABLE_FILE = "points.csv", "bd_rate.csv"
-FIGURES = {metric: "rate_distortion" + f"_{metric}" * (metric != PSNR) for metric in METRIC_LABELS}
+FIGURES = {metric: f"rate_distortion_{metric}" for metric in METRIC_LABELS} | {PSNR: "rate_distortion"}
 SWEEP_FIGURES = "textbook_sweep", "textbook_patches"
 DEFAULT_FORMATS = ("png", "svg")
 FIXED_K_NOTE = (
@@ -124,12 +124,12 @@ class Results:
     def tables(self, anchor: str) -> list[BdTable]:
         return [bd_table(self.points, self.published, anchor, metric) for metric in self.metrics()]
 
-    def table_file(self, anchor: str) -> bytes:
-        return tables_to_csv(self.tables(anchor))
-
-    def paragraphs(self, anchor: str) -> Iterator[list[str]]:
+    def paragraphs(self, anchor: str, each_k: bool) -> Iterator[list[str]]:
         yield from (list(table.lines()) for table in self.tables(anchor))
-        yield list(Sweeps(self.points, anchor).lines())
+        sweeps = Sweeps(self.points, anchor)
+        yield list(sweeps.bd_rate_lines())
+        if each_k:
+            yield list(sweeps.k_lines())
         rows = [
             [label_of(curve.codec), *(f"{1000 * fmean(seconds):,.1f}" for seconds in (encode, decode))]
             for curve in mean_curves(self.points)[0]
@@ -165,7 +165,7 @@ class Results:
                 curves=[curve for curve in curves if getattr(curve, metric)],
                 metric=metric,
                 title=self.scope(metric) + remark if title is None else title,
-                note=FIXED_K_NOTE * bool(sweeps.by_k and TEXTBOOK in self.codecs()),
+                note=FIXED_K_NOTE if sweeps.by_k and TEXTBOOK in self.codecs() else "",
             )
         if sweeps.by_k:
             drawings.update(
@@ -176,7 +176,9 @@ class Results:
 
 def planned_files(codecs: Sequence[str], metrics: Sequence[str], formats: Sequence[str]) -> list[str]:
     """The files that measuring these codecs may write, so that one in the way stops the run at its start."""
-    figures = [*(FIGURES[metric] for metric in (PSNR, *metrics)), *SWEEP_FIGURES * (SWEEP in codecs)]
+    figures = [FIGURES[metric] for metric in (PSNR, *metrics)]
+    if SWEEP in codecs:
+        figures += SWEEP_FIGURES
     names = [f"{figure}.{format}" for figure in figures for format in formats]
     return [POINTS_FILE, TABLE_FILE, *names, *(f"{codec}.json" for codec in codecs if codec not in SWEEPS)]
 

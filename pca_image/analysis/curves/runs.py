@@ -90,10 +90,11 @@ def measure(job: Job) -> Measured:
     """All points of one codec on one image. Every codec gets the same pixels, without alpha or metadata."""
     settings = job.settings
     picture = picture_from(job.source, settings.frame, settings.max_pixels, settings.no_data)
-    notes = [*picture.notes, *["measured over white, without its alpha"] * picture.alpha]
+    notes = list(picture.notes)
+    if picture.alpha:
+        notes.append("measured over white, without its alpha")
     reference = Reference(on_white(without_bool(picture)))
-    if reference.missing is not None and reference.missing.all():
-        raise FormatError("every sample is missing, so there is nothing to measure")
+    reference.require_samples()
     notes += filter(None, map(reference.refusal, settings.metrics))
     if job.codec in (TEXTBOOK, *SWEEPS) and picture.colours > MAX_BANDS:
         return Measured([], notes, f"at most {MAX_BANDS} bands" if job.codec == TEXTBOOK else None)
@@ -137,11 +138,8 @@ def _pca_points(job: Job, reference: Reference) -> Iterator[Point]:
         return replace(picture, pixels=decoded).bands if is_adaptive else np.atleast_3d(decoded)
 
     # Loading the models is no part of the first point's time.
-    decode(
-        encode_image(
-            np.eye(WARM_UP_SIDE, dtype=np.uint8), Options(quality=50, pca_only=True, **fixed), threads=1
-        )
-    )
+    tiny = np.eye(WARM_UP_SIDE, dtype=np.uint8)
+    decode(encode_image(tiny, Options(quality=50, pca_only=True, **fixed), threads=1))
     for setting in _pca_settings(job, reference):
         options = Options(**setting, **fixed, no_data=picture.no_data)
 

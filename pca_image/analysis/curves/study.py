@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from pca_image.analysis.curves import results as outputs
-from pca_image.analysis.curves.bd_table import rows_of
+from pca_image.analysis.curves.bd_table import rows_of, tables_to_csv
 from pca_image.analysis.curves.points import merged
 from pca_image.analysis.curves.runs import PATCHES, Job, Measured, Settings, measure, method_of, plan_jobs
 from pca_image.analysis.figures.slide import render
 from pca_image.analysis.lists import among, items_of, ks_of
 from pca_image.analysis.measuring.codec_names import LABELS, SWEEPS, TEXTBOOK, codec_named, label_of, rank_of
-from pca_image.analysis.measuring.metrics import MS_SSIM, SSIM, SSIMULACRA2
+from pca_image.analysis.measuring.metrics import chosen_metrics
 from pca_image.analysis.saving import FORMATS, check_folder, write_folder
 from pca_image.codec.interface import Options
 from pca_image.errors import FormatError, OptionError
@@ -100,10 +100,11 @@ class Study:
         self.formats = among(FORMATS, items_of(format)) or outputs.DEFAULT_FORMATS
         codecs = among(LABELS, map(codec_named, items_of(codecs)))
         patches, k = items_of(patches), ks_of(k)
-        for checked in {"effort": effort, "tune": tune}, *({"patch": patch} for patch in patches):
-            Options(**checked)
+        Options(effort=effort, tune=tune)  # It raises an error for a wrong value.
+        for patch in patches:
+            Options(patch=patch)
         self.settings = Settings(
-            metrics=(*[SSIM] * ssim, *[MS_SSIM] * ms_ssim, *[SSIMULACRA2] * ssimulacra2),
+            metrics=chosen_metrics(ssim, ms_ssim, ssimulacra2),
             effort=effort,
             tune=tune,
             patches=patches or PATCHES,
@@ -139,10 +140,9 @@ class Study:
 
     def _gather(self, inputs: Any, overlay: Any, recursive: bool) -> dict[str, Any]:
         """Loads the saved results, and gives the images to measure by their names."""
-        named = (
-            {printable(name): each for name, each in inputs.items()} if isinstance(inputs, Mapping) else {}
-        )
-        listed = [] if isinstance(inputs, Mapping) else _listed(inputs)
+        named, listed = {}, _listed(inputs)
+        if isinstance(inputs, Mapping):
+            named, listed = {printable(str(name)): each for name, each in inputs.items()}, []
         paths = [Path(each) for each in listed if isinstance(each, str | os.PathLike)]
         arrays = [each for each in listed if not isinstance(each, str | os.PathLike)]
         self.saved = list(filter(outputs.is_saved, paths))
@@ -185,7 +185,7 @@ class Study:
         return {codec: method_of(codec, self.settings) for codec in self.codecs if codec in present}
 
     def drawings(self) -> dict[str, Any]:
-        tuned = ", tuned for the eye" * bool(self.jobs and self.settings.tune == "perceptual")
+        tuned = ", tuned for the eye" if self.jobs and self.settings.tune == "perceptual" else ""
         return self.results.drawings(self.anchor, self.title, tuned)
 
     def finish(self) -> list[str]:
@@ -204,7 +204,7 @@ class Study:
         files = dict(results.data_files(self.methods())) if self.jobs else {}
         for name, drawing in self.drawings().items():
             files |= {f"{name}.{format}": render(drawing, format, self.captions) for format in self.formats}
-        files[outputs.TABLE_FILE] = results.table_file(self.anchor)
+        files[outputs.TABLE_FILE] = tables_to_csv(results.tables(self.anchor))
         write_folder(self.output, files, force=self.force, inputs=self.inputs)
         return list(files)
 
@@ -213,7 +213,7 @@ class Study:
             [f"note: {note}" for note in self.notes()],
             [f"skipped: {path}" for path in self.found.skipped],
             [f"{label_of(codec)}: {method}" for codec, method in self.methods().items()],
-            *self.results.paragraphs(self.anchor),
+            *self.results.paragraphs(self.anchor, each_k=bool(self.settings.components)),
         ]
         return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
 

@@ -18,6 +18,12 @@ from pca_image.analysis.measuring.codec_names import ADAPTIVE, STEP_SWEEP, SWEEP
 from pca_image.analysis.measuring.metrics import PSNR
 
 WAYS = {"k": "The top k components, rounded finely", "step": "All components, rounded more or less coarsely"}
+K_COLUMNS = {
+    "bytes": ("size_bytes", ",.0f"),
+    "ratio": ("compression_ratio", ".2f"),
+    "PSNR (dB)": (PSNR, ".2f"),
+    "retained variance": ("retained_variance", ".3%"),
+}
 WHY_BOTH = (
     "One k for all patches spends bytes on exact scores of flat patches, and cuts detail off the busy ones. "
     'Rounding lets each patch keep what it needs. The curve "Textbook PCA" is the second way, at 8 x 8.'
@@ -51,7 +57,22 @@ class Sweeps:
         table = bd_table(self._as_codecs, [], self.anchor)
         return {name: f"{fmean(rates):+.0f}%" for name in table.codecs if (rates := table.percents(name))}
 
-    def lines(self) -> Iterator[str]:
+    def k_lines(self) -> Iterator[str]:
+        """The table that a lab report needs."""
+        rows = [
+            [
+                _patch_label(patch),
+                str(group[0].k),
+                *(format(mean_of(group, name), form) for name, form in K_COLUMNS.values()),
+            ]
+            for patch, points in self.by_k.items()
+            for group in by_setting(points)
+        ]
+        if rows:
+            yield f"Textbook PCA at each k, on {self._subject()}"
+            yield from aligned([["", "k", *K_COLUMNS], *rows])
+
+    def bd_rate_lines(self) -> Iterator[str]:
         if self._rates:
             yield f"Textbook PCA against {label_of(self.anchor)}: bytes at equal PSNR, by what sets the size"
             rows = [

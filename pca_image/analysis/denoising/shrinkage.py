@@ -89,11 +89,8 @@ def _by_direction(patches: np.ndarray, directions: int) -> list[np.ndarray | sli
     if not directions:
         return [slice(None)]
     rising, falling = (patches @ operator for operator in _DIAGONAL_GRADIENTS)
-    first, second, cross = (
-        np.vecdot(rising, rising),
-        np.vecdot(falling, falling),
-        2 * np.vecdot(rising, falling),
-    )
+    first, second = np.vecdot(rising, rising), np.vecdot(falling, falling)
+    cross = 2 * np.vecdot(rising, falling)
     direction = np.rint(np.arctan2(cross, first - second) * (directions / (2 * np.pi))) % directions
     group = np.where(np.hypot(cross, first - second) > LEAST_COHERENCE * (first + second), direction, -1)
     return [np.flatnonzero(group == number) for number in range(-1, directions)]

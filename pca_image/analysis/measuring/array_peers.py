@@ -46,7 +46,9 @@ class ArrayPeer:
             error = np.mean(np.square((decode(files) - floats) / peak), dtype=np.float64)
             return math.log(sum(map(len, files))) + SHARE_PER_DB * 10 * math.log10(error + 1e-12)
 
-        layouts = ["bands first", "bands last", *["by band"] * (pixels[..., 0].size >= LEAST_PLANE)]
+        layouts = ["bands first", "bands last"]
+        if pixels[..., 0].size >= LEAST_PLANE:
+            layouts.append("by band")
         best = "by band" if pixels.shape[2] == 1 else min(layouts, key=cost)
         return map(partial(trial, best), self.settings)
 

@@ -1,9 +1,8 @@
-"""Two pictures brought to common terms, and the report of how they differ."""
+"""`compare`: the report of how two pictures differ."""
 
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pca_image.analysis.display import Tones
+from pca_image.analysis.measuring.common_terms import comparable
 from pca_image.analysis.measuring.damage import Place, Sliver, worst_place
 from pca_image.analysis.measuring.metrics import (
     METRIC_LABELS,
@@ -20,23 +20,20 @@ from pca_image.analysis.measuring.metrics import (
     SSIMULACRA2,
     Errors,
     Reference,
+    chosen_metrics,
     colour_bands,
     error_map,
 )
 from pca_image.analysis.missing import is_missing
-from pca_image.analysis.reading import band_name, declaring, picture_from
+from pca_image.analysis.reading import band_name, picture_from
 from pca_image.analysis.saving import FORMATS
-from pca_image.errors import FormatError, OptionError
-from pca_image.files.formats.colour import equivalent_profile
-from pca_image.files.formats.samples import full_scale, on_white, without_bool
+from pca_image.errors import OptionError
 from pca_image.files.messages import about_file, counted
 from pca_image.files.output import StrPath, check_output, write_atomically
 from pca_image.files.picture import Picture
 from pca_image.files.report import Report
 from pca_image.limits import MAX_PIXELS
 from pca_image.workers import default_float_errors
-
-ICC_HEADER_BYTES = 128  # They hold the time at which a profile was made.
 
 
 @default_float_errors
@@ -81,7 +78,7 @@ def compare(
     reference = Reference(first, samples)
     errors = reference.errors(samples)
     place = worst_place(reference, samples, band) if errors.largest.any() or output else None
-    metrics = [SSIM, *[MS_SSIM] * ms_ssim, *[SSIMULACRA2] * ssimulacra2]
+    metrics = chosen_metrics(True, ms_ssim, ssimulacra2)
     report = Report(original=paths[0], other=paths[1], **_report(reference, second, errors, place, metrics))
     if output is not None and place:
         from pca_image.analysis.figures.slide import render
@@ -96,78 +93,8 @@ def compare(
     return report
 
 
-def comparable(original: Picture, other: Picture) -> tuple[Picture, Picture]:
-    """Both with the same bands, on the original's scale. The second one's notes say what that took."""
-    if original.no_data is None and original.pixels.dtype == other.pixels.dtype:  # As after --no-data.
-        original = declaring(original, other.no_data)
-    shapes = original.pixels.shape, other.pixels.shape
-    if shapes[0] == shapes[1]:  # One file may name its axes, and the other not.
-        axes = original.tags.axes or other.tags.axes
-        original, other = original.with_tags(axes=axes), other.with_tags(axes=axes)
-    elif original.is_stack or other.is_stack:
-        if original.pixels.squeeze().shape != other.pixels.squeeze().shape:
-            raise FormatError(
-                f"its shape is {shapes[1]} and the original's is {shapes[0]}; only arrays of one shape can "
-                "be compared"
-            )
-        other = replace(other, pixels=other.pixels.reshape(shapes[0])).with_tags(axes=original.axes)
-    if (original.width, original.height) != (other.width, other.height):
-        raise FormatError(
-            f"it is {other.width} x {other.height} pixels and the original is "
-            f"{original.width} x {original.height}; only images of one size can be compared"
-        )
-    if len({equivalent_profile(p.tags, p.colours)[ICC_HEADER_BYTES:] for p in (original, other)}) > 1:
-        other = other.noting(
-            "the colour profiles differ; the stored values are compared, not the colours seen"
-        )
-    if original.pixels.dtype != other.pixels.dtype:
-        original, other = _as_levels(original, like=other), _as_levels(other, like=original)
-    if original.alpha != other.alpha and original.channels == other.channels:  # An array names no alpha.
-        original, other = replace(original, alpha=True), replace(other, alpha=True)
-    if original.alpha != other.alpha:
-        original, other = on_white(original), on_white(other).noting("one has alpha, so it is laid on white")
-    if {original.colours, other.colours} == {1, 3}:
-        original, other = _as_rgb(original), _as_rgb(other).noting("one is grey, so it is taken as RGB")
-    if original.colours != other.colours:
-        raise FormatError(
-            f"it has {other.colours} colour bands and the original has {original.colours}; "
-            "only images with the same bands can be compared"
-        )
-    other = _on_scale_of(original, other)
-    return original, replace(other, pixels=other.pixels.reshape(original.pixels.shape))
-
-
-def _as_levels(picture: Picture, like: Picture) -> Picture:
-    """Bilevel samples as 0 and 1 beside a mask of those values, and else as black and white."""
-    if picture.pixels.dtype == bool and like.pixels.max() <= 1:
-        return replace(picture, pixels=picture.pixels.astype(like.pixels.dtype))
-    return without_bool(picture)
-
-
-def _as_rgb(picture: Picture) -> Picture:
-    return picture if picture.colours == 3 else picture.with_colour(np.dstack([picture.colour] * 3))
-
-
-def _on_scale_of(original: Picture, other: Picture) -> Picture:
-    dtype, own = original.pixels.dtype, other.pixels.dtype
-    if own == dtype or own.kind == dtype.kind == "f":
-        return other
-    if {own.name, dtype.name} == {"uint8", "uint16"}:
-        scaled = other.pixels.astype(np.float32) * full_scale(dtype) / full_scale(own)
-        return replace(other, pixels=scaled).noting(
-            f"its {own.name} samples are scaled to {dtype.name}'s range"
-        )
-    whole, floats = sorted((original.pixels, other.pixels), key=lambda pixels: pixels.dtype.kind == "f")
-    if floats.dtype.kind == "f" and not (floats > 1.5).any() and whole.max() > 2:
-        raise FormatError(
-            f"its samples are {own.name} and the original's are {dtype.name}, and the floats end near 1, "
-            "so they share no scale; convert one of them"
-        )
-    return other.noting(f"its {own.name} values are compared with the original's {dtype.name} as they are")
-
-
 def _report(
-    reference: Reference, other: Picture, errors: Errors, place: Place | None, metrics: list[str]
+    reference: Reference, other: Picture, errors: Errors, place: Place | None, metrics: Sequence[str]
 ) -> Report:
     original = reference.picture
     notes = list(dict.fromkeys(original.notes + other.notes))
@@ -191,7 +118,7 @@ def _report(
         shape=list(original.pixels.shape),
         alpha=original.alpha,
         dtype=original.pixels.dtype.name,
-        psnr_db=_finite(errors.psnr_db),
+        psnr_db=errors.psnr_db if math.isfinite(errors.psnr_db) else None,
         psnr_peak=reference.peak,
         psnr_status="exact" if is_exact else "measured" if errors.squares.any() else "not exact",
         **{
@@ -220,10 +147,6 @@ def _report(
     )
 
 
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
-
-
 def _place_report(original: Picture, place: Place) -> Report:
     return Report(
         x=place.columns.start,
@@ -241,12 +164,10 @@ def _window_report(sliver: Sliver) -> Report:
 
 def figures_of(report: Report) -> str:
     """The figures of the whole image, in one line."""
-    psnr = (
-        report.psnr_status
-        if report.psnr_db is None
-        else f"{report.psnr_db:.2f} dB (peak {report.psnr_peak:g})"
-    )
-    parts = ["not exact" if psnr == "not exact" else f"PSNR {psnr}"]
+    if report.psnr_db is not None:
+        parts = [f"PSNR {report.psnr_db:.2f} dB (peak {report.psnr_peak:g})"]
+    else:
+        parts = ["PSNR exact" if report.psnr_status == "exact" else "not exact"]
     for name, digits in (SSIM, 4), (MS_SSIM, 4), (SSIMULACRA2, 1):
         if report[name] is not None:
             parts.append(f"{METRIC_LABELS[name]} {report[name]:.{digits}f}")

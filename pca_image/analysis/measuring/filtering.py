@@ -9,9 +9,8 @@ def filtered(planes: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """(..., H, W) under the window `taps` x `taps`, wherever it fits whole."""
     reach = len(taps) - 1
     # A banded matrix wastes most of its products, and is still several times faster than shifted sums.
-    band = np.tensordot(taps, [np.eye(BLOCK, BLOCK + reach, n) for n in range(len(taps))], 1).astype(
-        planes.dtype
-    )
+    diagonals = [np.eye(BLOCK, BLOCK + reach, offset) for offset in range(len(taps))]
+    band = np.tensordot(taps, diagonals, 1).astype(planes.dtype)
     for _ in range(2):
         *lead, height, width = planes.shape
         result = np.empty((*lead, height - reach, width), planes.dtype)

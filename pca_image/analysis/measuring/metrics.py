@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pca_image.analysis.measuring import ssim, ssimulacra2
 from pca_image.analysis.missing import is_missing
 from pca_image.analysis.scale import Scale
 from pca_image.codec.interface import distances
+from pca_image.errors import FormatError
 from pca_image.files.formats.samples import on_white, strips
 from pca_image.files.picture import Picture
 
@@ -61,9 +63,14 @@ class Reference:
         if picture.alpha and (clear := picture.bands[..., -1] == 0).any():
             hidden = self.samples[clear]
             self.counts_hidden = not visible and bool((hidden != hidden[0]).any())
-            masks += [np.broadcast_to(clear[..., None], self.samples.shape)] * (not self.counts_hidden)
+            if not self.counts_hidden:
+                masks.append(np.broadcast_to(clear[..., None], self.samples.shape))
         masks = [mask for mask in masks if mask.any()]
         self.missing: np.ndarray | None = reduce(np.logical_or, masks) if masks else None
+
+    def require_samples(self) -> None:
+        if self.missing is not None and self.missing.all():
+            raise FormatError("every sample is missing, so there is nothing to measure")
 
     @cached_property
     def is_picture(self) -> bool:
@@ -140,6 +147,10 @@ class Reference:
                 measure = ssim.ssim if metric == SSIM else ssim.ms_ssim
                 score = measure(self.samples, colour_bands(other), self.peak, self.missing)
         return score if math.isfinite(score) else None
+
+
+def chosen_metrics(ssim: bool, ms_ssim: bool, ssimulacra2: bool) -> tuple[str, ...]:
+    return tuple(compress((SSIM, MS_SSIM, SSIMULACRA2), (ssim, ms_ssim, ssimulacra2)))
 
 
 def colour_bands(picture: Picture) -> np.ndarray:

@@ -75,12 +75,9 @@ class Peer:
             back = self.decode(files[0], shape)
             return back if (low, gain) == (0, 1) else np.rint(back / gain + low).astype(np.uint16)
 
-        goes_on = self.knob == "target_db" and pixels.itemsize > 1
-        finer = [
-            decibels
-            for decibels in decibels_for(pixels.dtype, peak)
-            if goes_on and decibels > self.settings[-1]
-        ]
+        finer = []
+        if self.knob == "target_db" and pixels.itemsize > 1:
+            finer = [target for target in decibels_for(pixels.dtype, peak) if target > self.settings[-1]]
         for setting in *self.settings, *finer:
             yield Trial({self.knob: setting}, lambda s=setting: [self.encode(coded, s)], decode)  # type: ignore[misc]
 

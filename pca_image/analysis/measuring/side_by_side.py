@@ -39,7 +39,8 @@ class SideBySide:
             PANEL_INCHES * np.clip((rows.stop - rows.start) / (columns.stop - columns.start), 0.4, 1.2)
             for rows, columns in parts
         ]
-        inches += [PLOT_INCHES - TEXT_INCHES] * (original.colours > 1)
+        if original.colours > 1:
+            inches.append(PLOT_INCHES - TEXT_INCHES)
         figure.set_figheight(sum(inches) + TEXT_INCHES * len(inches) + 0.8)
         grid = figure.add_gridspec(len(inches), 3, height_ratios=inches)
         rows = [[figure.add_subplot(grid[row, column]) for column in range(3)] for row in range(2)]
@@ -54,10 +55,9 @@ class SideBySide:
             outline(axes, *parts[1])
         if original.colours > 1:
             self._draw_bands(*grid[2, :].subgridspec(1, 2).subplots(sharex=True, squeeze=False)[0])
-        absent = (
-            self.reference.missing is not None and is_missing(self.reference.samples, original.no_data).any()
-        )
-        caption(figure, text + "\nMissing samples are pale blue." * bool(absent))
+        if is_missing(self.reference.samples, original.no_data).any():
+            text += "\nMissing samples are pale blue."
+        caption(figure, text)
 
     @cached_property
     def _bands(self) -> slice:
@@ -92,7 +92,7 @@ class SideBySide:
         window = "\n" + (ends if len(ends) <= MOST_NAME + 4 else ends.replace(", ", "\n"))
         for axes, picture, title in zip(row, pictures, titles, strict=False):
             show(axes, with_gaps_marked(picture, tones), corner=corner)
-            axes.set_title(title + window * tones.stretched, fontsize=14)
+            axes.set_title(title + window if tones.stretched else title, fontsize=14)
 
         place = (*part, self._bands)
         errors = error_map(self.reference.samples[place], colour_bands(self.other)[place])
@@ -120,7 +120,9 @@ class SideBySide:
                 bars = axes.bar(numbers + shift, np.nan_to_num(values), 0.4, color=colour, label=name)
                 axes.bar_label(bars, fmt="{:.0f}" if np.max(values) >= 100 else "{:.2g}", fontsize=11)
             else:
-                axes.plot(values, color=colour, label=name, linewidth=1.5, marker="o" * (len(numbers) < 20))
+                axes.plot(
+                    values, color=colour, label=name, linewidth=1.5, marker="o" if len(numbers) < 20 else ""
+                )
         for axes, title in (absolute, "Error"), (relative, "RMS error (% of the band's deviation)"):
             if are_named:
                 axes.set_xticks(

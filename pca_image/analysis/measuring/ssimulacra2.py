@@ -18,9 +18,7 @@ CONE_BIAS = 0.0037930733
 OPPONENTS = np.array([[7, -7, 0], [0.5, 0.5, 0], [-0.5, -0.5, 1]], np.float32)
 OPPONENT_OFFSETS = np.array([0.42, 0.01 - CONE_BIAS ** (1 / 3), 0.55], np.float32)
 # The response of libjxl's recursive Gaussian of sigma 1.5.
-BLUR = np.array([0.009414368, 0.036011115, 0.109335373, 0.212928592, 0.264621105])[
-    [0, 1, 2, 3, 4, 3, 2, 1, 0]
-]
+BLUR = np.pad([0.009414368, 0.036011115, 0.109335373, 0.212928592, 0.264621105], (0, 4), "reflect")
 # A row for each channel and scale: dissimilarity, added edges and lost edges by their means, then by 4-norms.
 WEIGHTS = np.array(
     [

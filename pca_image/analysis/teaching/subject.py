@@ -14,7 +14,7 @@ from pca_image.analysis.teaching.coded_files import CodedFiles
 from pca_image.analysis.teaching.patch_model import PatchModel
 from pca_image.analysis.teaching.vector_model import VectorModel
 from pca_image.codec.interface import Options, Shape, grid_of, to_vectors
-from pca_image.errors import FormatError, OptionError
+from pca_image.errors import OptionError
 from pca_image.files.formats.samples import on_white, without_bool
 from pca_image.files.picture import Picture
 from pca_image.limits import MAX_PIXELS
@@ -51,8 +51,7 @@ class Subject:
             )
         self.chosen_ks = tuple(ks)
         self.reference = Reference(self.picture)
-        if self.reference.missing is not None and self.reference.missing.all():
-            raise FormatError("every sample is missing, so there is nothing to explain")
+        self.reference.require_samples()
 
     @property
     def is_cube(self) -> bool:
