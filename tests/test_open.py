@@ -17,6 +17,8 @@ from pca_image.cli import info
 from pca_image.codec import container, encoder, tiles
 from pca_image.codec.decoder import salvage
 from pca_image.codec.search.arrays import encoder as array_encoder
+from pca_image.files.parts import mask_as_no_data
+from pca_image.files.picture import Picture
 from tests.codec.fuzz import FROZEN
 from tests.codec.pictures import field, photo, psnr
 
@@ -116,6 +118,12 @@ def test_a_small_images_thumbnail_is_all_of_it():
     data, whole = tiled("photograph")
     assert np.array_equal(pca_image.open(data).thumbnail(), whole)
     assert np.array_equal(pca_image.open(tiled("bands first")[0]).thumbnail(), whole)
+
+
+@pytest.mark.parametrize(("dtype", "top", "mark"), [("f4", 9, np.nan), ("u1", 9, 255), ("u1", 255, 0)])
+def test_a_masked_array_goes_into_a_file_with_a_no_data_value(dtype, top, mark):
+    picture = mask_as_no_data(Picture(np.ma.masked_equal(np.array([[1, 5, top]], dtype), 5)))
+    np.testing.assert_equal((picture.pixels.tolist(), picture.no_data), ([[1, mark, top]], mark))
 
 
 def test_deep_data_is_stretched_for_its_thumbnail():

@@ -23,7 +23,7 @@ from pca_image.files.messages import about_file
 from pca_image.files.metadata.policy import keep_metadata
 from pca_image.files.origin import Origin
 from pca_image.files.output import StrPath
-from pca_image.files.parts import Region, losses, picture_of, surviving_header
+from pca_image.files.parts import Region, losses, mask_as_no_data, picture_of, surviving_header
 from pca_image.files.picture import Picture
 from pca_image.files.report import DECOMPRESSED, Report, report_of
 from pca_image.limits import MAX_PIXELS
@@ -64,18 +64,16 @@ def decompressed(
             pixels = opened.open(stream.read() if is_in_memory else source, **settings)[index]
         else:
             pixels = _decoded(stream.read(), header, settings)
-        picture = picture_of(np.ma.getdata(pixels) if header.masked else pixels, header, region)
+        picture = mask_as_no_data(picture_of(pixels, header, region))
         coding = Origin.unpack(header.origin).coding if format == ORIGINAL else b""
         file = original_file(picture, coding, threads) if coding else image_file(picture, extension, threads)
     report = Report(report_of(header, size_bytes) | damage, action=DECOMPRESSED, output_bytes=len(file.data))
-    report.update(left_out=[], notes=list(file.notes))
+    report.update(left_out=[], notes=[*picture.notes, *file.notes])
     if region:
         report["region"] = list(region)
         report.notes.append(f"the output is the region {region}; size and figures are the whole image's")
     if k is not None and not header.in_patches and report.channels <= 4:
         report.notes.append(NO_PATCHES)
-    if header.masked:
-        report.notes.append("left out: the array's mask; pca_image.decode gives it")
     if format == ORIGINAL and not coding:
         report.notes.append(NO_ORIGINAL)
     if k is not None or damage.get("lost_regions") or not file.same_pixels:

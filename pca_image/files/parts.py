@@ -32,7 +32,7 @@ class Region(NamedTuple):
 
     def slices(self, header: Header) -> tuple[slice, ...]:
         axes = tags_of(header).axes_of(header.shape)
-        height, width = (header.shape[axes.index(axis)] for axis in "YX")
+        height, width = header.shape[axes.index("Y")], header.shape[axes.index("X")]
         if self.x + self.width > width or self.y + self.height > height:
             raise OptionError(f"the region {self} does not lie within the image of {width} x {height}")
         spans = {"X": slice(self.x, self.x + self.width), "Y": slice(self.y, self.y + self.height)}
@@ -64,6 +64,24 @@ def picture_of(pixels: np.ndarray, header: Header, region: Region | None = None)
         if tags.axes_of(pixels.shape) != axes:  # A bare array's axes are guessed from its shape.
             tags = replace(tags, axes=axes)
     return Picture(pixels, header.alpha, tags)
+
+
+def mask_as_no_data(picture: Picture) -> Picture:
+    """No image file holds a masked array, so its masked samples become NaN or a declared value."""
+    pixels = picture.pixels
+    plain = replace(picture, pixels=np.ma.getdata(pixels))
+    if not np.ma.is_masked(pixels):
+        return plain
+    value = picture.no_data
+    if value is None and pixels.dtype.kind == "f":
+        value = np.nan
+    elif value is None and pixels.dtype.kind in "iu":
+        limits = np.iinfo(pixels.dtype)
+        value = limits.max if pixels.max() < limits.max else limits.min if pixels.min() > limits.min else None
+    if value is None:
+        return plain.noting("left out: the array's mask, as no value is free to mark it; decode gives it")
+    filled = replace(picture, pixels=np.ma.filled(pixels, value), tags=with_no_data(picture.tags, value))
+    return filled.noting(f"masked samples were written as {value}")
 
 
 def tags_of_region(tags: Tags, region: Region) -> Tags:
