@@ -39,7 +39,7 @@ from pca_image.files.metadata.directory import (
 )
 from pca_image.files.metadata.ome import is_ome
 from pca_image.files.metadata.tiff_tags import LAYOUT_TAGS, UNMOVABLE_TAGS, tags_in
-from pca_image.files.picture import Picture, Tags
+from pca_image.files.picture import PICTURE_AXES, Picture, Tags
 
 # By sample type, channels and alpha: Pillow's mode, and its name for numpy's layout of the samples.
 _MODES = {
@@ -94,7 +94,7 @@ def _modes(header: Header, tags: Tags) -> tuple[str, str]:
         modes = _PRINT_MODES.get((*kind, space_of(tags)))
     else:
         modes = (_PREMULTIPLIED_MODES if is_premultiplied(tags) else _MODES).get(kind)
-    if modes and tags.axes_of(header.shape) in ("YX", "YXS"):
+    if modes and tags.axes_of(header.shape) in PICTURE_AXES:
         return modes
     raise FormatError(
         f"Pillow has no mode for {header.dtype.name} shaped {header.shape}; use pca_image.decode"

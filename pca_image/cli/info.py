@@ -69,9 +69,8 @@ def _report(file: str, max_pixels: int) -> "Report":
     from pca_image.files.decompressing import read_pca
     from pca_image.files.report import Report
 
-    return Report(
-        opened.open(read_pca(source_of(file), max_pixels)[1], max_pixels=max_pixels).info, input=file
-    )
+    _, data = read_pca(source_of(file), max_pixels)
+    return Report(opened.open(data, max_pixels=max_pixels).info, input=file)
 
 
 def _lines(report: "Report") -> Iterator[str]:
@@ -83,6 +82,8 @@ def _lines(report: "Report") -> Iterator[str]:
     step = f", step {report.step:.4g}" * (report.step != 1)
     tiles = counted(report.tiles, "tile")
     yield f"  {MODE_LABELS[report.mode]}{step}, {tiles}, format version {report.format_version}"
+    if len(report.shape) > 2 and report.channels > 4:
+        yield f"  shape {tuple(report.shape)}, axes {report.axes}"
     if report.no_data is not None:
         yield f"  no-data value: {report.no_data}"
     yield f"  metadata: {', '.join(report.metadata) or 'none'}"
@@ -90,11 +91,8 @@ def _lines(report: "Report") -> Iterator[str]:
     for part, size_bytes in report.bytes.items():
         yield f"  {part:<16}{size_bytes:>12,}{size_bytes / report.size_bytes:>8.1%}"
     if report.basis_shares:
-        yield (
-            "samples, by the basis of their patch"
-            if report.channel_details
-            else "samples, by what predicts them"
-        )
+        by = "the basis of their patch" if report.channel_details else "what predicts them"
+        yield f"samples, by {by}"
     for kind, share in report.basis_shares.items():
         yield f"  {KIND_LABELS[kind]:<36}{share:>8.1%}"
     for axis in report.axis_details:
@@ -104,28 +102,26 @@ def _lines(report: "Report") -> Iterator[str]:
 
 
 def _axis_lines(axis: dict[str, Any]) -> Iterator[str]:
-    title, kept = (
+    title, block, kept = (
         f"axis {axis['axis']}, of {axis['length']:,}:",
-        f"{axis['kept_components']} of {axis['block']} kept",
+        axis["block"],
+        axis["kept_components"],
     )
-    if not axis["fitted_components"]:
-        yield f"{title} " + (
-            f"cosines in blocks of {axis['block']}, {kept}" if axis["block"] > 1 else "as it is"
-        )
+    if not (fitted := axis["fitted_components"]):
+        yield f"{title} cosines in blocks of {block}, {kept} kept" if block > 1 else f"{title} as it is"
         return
-    stored = f"{counted(axis['fitted_components'], 'component')} stored in {size_text(axis['bytes'])}"
-    yield f"{title} PCA fitted to this array, {stored}, {kept}"
-    shares = ", ".join(f"{100 * share:.3g}%" for share in axis["eigenvalues"][:LISTED_EIGENVALUES])
-    yield f"  eigenvalues, as shares of their sum: {shares}" + ", ..." * (
-        len(axis["eigenvalues"]) > LISTED_EIGENVALUES
-    )
+    stored = f"{counted(fitted, 'component')} stored in {size_text(axis['bytes'])}"
+    rest = f", and {kept - fitted} more at right angles to them" if kept > fitted else ""
+    yield f"{title} PCA fitted to this array, {stored}{rest}"
+    shares = [f"{100 * share:.3g}%" for share in axis["eigenvalues"]]
+    shares[LISTED_EIGENVALUES:] = ["..."] if shares[LISTED_EIGENVALUES:] else []
+    yield f"  eigenvalues, as shares of their sum: {', '.join(shares)}"
 
 
 def _channel_lines(report: "Report") -> Iterator[str]:
     channels = report.channel_details
-    yield "channels: " + (
-        "colour PCA, fitted to this image" if report.colour_pca else "the bands as they are"
-    )
+    kind = "colour PCA, fitted to this image" if report.colour_pca else "the bands as they are"
+    yield f"channels: {kind}"
     listed = channels if len(channels) <= LISTED_CHANNELS else channels[: LISTED_CHANNELS - 1]
     for number, channel in enumerate(listed):
         yield f"  {f'channel {number}':<20}{_patches_text(channel['patch_sizes'])}"

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -34,13 +35,8 @@ def open(
 ) -> "OpenImage":
     """Reads the header of a `.pca` file, from its path or bytes. Index the result to decode a part."""
     check_k(k)
-    return OpenImage(
-        os.fspath(source) if isinstance(source, str | os.PathLike) else bytes(source),
-        k,
-        max_pixels,
-        threads,
-        progress,
-    )
+    place = os.fspath(source) if isinstance(source, str | os.PathLike) else bytes(source)
+    return OpenImage(place, k, max_pixels, threads, progress)
 
 
 class OpenImage:
@@ -57,8 +53,9 @@ class OpenImage:
         self._name = source if isinstance(source, str) else None
         self._source = source if isinstance(source, bytes) else os.path.abspath(source)
         self._k, self._max_pixels, self._threads, self._progress = k, max_pixels, threads, progress
-        with self._container() as file:
-            self.header, self._head = file.header, file.head
+        with self._stream() as stream:
+            file = Container(stream, max_pixels)
+        self.header, self._head = file.header, file.head
         self.shape, self.dtype = self.header.shape, self.header.dtype
         self.ndim, self.size = len(self.shape), math.prod(self.shape)
 
@@ -93,16 +90,15 @@ class OpenImage:
             if preview := image.file.preview:
                 return nested(preview, (SIDE, SIDE, 4))
         part = dict(zip(self.header.order, shown_part(self.header), strict=True))
-        return thumbnail_of(
-            self[tuple(part[axis] for axis in range(self.ndim))].transpose(self.header.order), self.header
-        )
+        plane = self[tuple(part[axis] for axis in range(self.ndim))]
+        return thumbnail_of(plane.transpose(self.header.order), self.header)
 
     @cached_property
     def info(self) -> Report:
         """What `pca-image info --json` prints. It reads the whole file."""
         from pca_image.codec.describe import describe
         from pca_image.files.metadata.block import unpack_tags
-        from pca_image.files.metadata.policy import tag_names
+        from pca_image.files.metadata.names import tag_names
 
         with self._stream() as stream:
             data = stream.read()
@@ -118,13 +114,9 @@ class OpenImage:
             yield stream
 
     @contextmanager
-    def _container(self) -> Iterator[Container]:
-        with self._stream() as stream:
-            yield Container(stream, self._max_pixels)
-
-    @contextmanager
     def _image(self) -> Iterator[StoredImage]:
-        with self._container() as file:
+        with self._stream() as stream:
+            file = Container(stream, self._max_pixels)
             if file.head != self._head:
                 raise FormatError("the file has changed since it was opened")
             yield StoredImage(file)
@@ -133,11 +125,8 @@ class OpenImage:
 def _ranges_of(key: Any, shape: tuple[int, ...]) -> tuple[list[range], tuple]:
     """A rising range along each axis, and the index that turns those samples into what `key` asks for."""
     key = key if isinstance(key, tuple) else (key,)
-    if any(
-        not (part is None or part is Ellipsis or isinstance(part, slice | int | np.integer))
-        or isinstance(part, bool)
-        for part in key
-    ):
+    basic = slice | int | np.integer | EllipsisType | None
+    if any(not isinstance(part, basic) or isinstance(part, bool) for part in key):
         raise IndexError(
             "a .pca file takes whole numbers, slices, ... and None as indices; slice it first, and index that"
         )

@@ -10,6 +10,7 @@ from pca_image.files.metadata.calibration import FOR_PRINT, no_data_of, palette_
 
 # The PNG chunks that describe colour, with their sizes. Other formats' code points are kept as cICP.
 COLOUR_CHUNK_BYTES = {"cICP": 4, "mDCV": 24, "cLLI": 8, "sRGB": 1, "gAMA": 4, "cHRM": 32}
+PICTURE_AXES = ("YX", "YXS")  # Any others make a stack.
 HDR_CURVES = {16, 18}  # The code points of PQ and HLG.
 
 
@@ -49,8 +50,8 @@ class Tags:
             return self.axes
         if len(shape) == 3:
             first, second, last = shape
-            is_deck = first != second == last or (last >= 32 and 4 * first <= min(second, last))
-            return "QYX" if last > 4 and is_deck else "YXS"
+            is_stack = first != second == last or (last >= 32 and 4 * first <= min(second, last))
+            return "QYX" if last > 4 and is_stack else "YXS"
         return ("YXS" if len(shape) > 3 and shape[-1] <= 4 else "YX").rjust(len(shape), "Q")
 
 
@@ -75,7 +76,7 @@ class Picture:
 
     @property
     def is_stack(self) -> bool:
-        return self.axes not in ("YX", "YXS")
+        return self.axes not in PICTURE_AXES
 
     @property
     def height(self) -> int:
@@ -88,14 +89,17 @@ class Picture:
     @property
     def channels(self) -> int:
         """All bands, alpha included. Each plane of a stack counts."""
-        return math.prod(
-            size for size, axis in zip(self.pixels.shape, self.axes, strict=True) if axis not in "YX"
-        )
+        return math.prod(self.pixels.shape) // (self.height * self.width)
 
     @property
     def colours(self) -> int:
         """The bands that are not alpha."""
         return self.channels - self.alpha
+
+    @property
+    def space(self) -> str | None:
+        """ICC's name for its colours, if they are grey or RGB."""
+        return None if self.is_stack else {1: "gray", 3: "rgb"}.get(self.colours)
 
     @property
     def bands(self) -> np.ndarray:

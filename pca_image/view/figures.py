@@ -7,7 +7,7 @@ import numpy as np
 
 from pca_image.analysis.missing import is_missing
 from pca_image.files.messages import size_text
-from pca_image.files.metadata.policy import tag_names
+from pca_image.files.metadata.names import tag_names
 from pca_image.files.picture import Picture
 from pca_image.files.report import Report
 from pca_image.view.pictures import Opened, Version

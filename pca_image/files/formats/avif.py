@@ -14,8 +14,9 @@ from pca_image.files.formats.boxes import box
 from pca_image.files.formats.colour import with_code_points
 from pca_image.files.formats.orientation import without_orientation
 from pca_image.files.formats.output_formats import original_code
-from pca_image.files.formats.pillow import EXIF_PREFIX, image_of, info_of, picture_of
+from pca_image.files.formats.pillow import image_of, info_of, picture_of
 from pca_image.files.formats.samples import stretch
+from pca_image.files.metadata.values import EXIF_PREFIX
 from pca_image.files.picture import Picture, Tags
 
 _ABOVE_8_BITS, _12_BITS, _GREY, _HALF_WIDTH_CHROMA = 0x40, 0x20, 0x10, 0x08

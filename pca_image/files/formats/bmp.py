@@ -11,7 +11,7 @@ from pca_image.files.formats import Request, check_metadata_size, read_samples
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import image_of, picture_of
 from pca_image.files.formats.samples import stretch
-from pca_image.files.metadata.policy import valid_dpi
+from pca_image.files.metadata.values import dpi_of_metric
 from pca_image.files.picture import Picture
 
 _HEADER = struct.Struct("<10xIIii2xHI4xii8x4I4s52xII")  # That of version 5; older ones end sooner.
@@ -22,20 +22,8 @@ _FIRST_WITH_MASKS, _FIRST_WITH_ALPHA_MASK, _VERSION_5 = 40, 56, 124  # A header'
 def read(stream: BinaryIO, request: Request) -> Picture:
     request.frame_among(1)
     fields = _HEADER.unpack(stream.read(_HEADER.size).ljust(_HEADER.size, b"\0"))
-    (
-        start,
-        version,
-        width,
-        height,
-        bits,
-        coding,
-        across,
-        down,
-        *masks,
-        space,
-        profile_offset,
-        profile_bytes,
-    ) = fields
+    start, version, width, height, bits, coding, across, down = fields[:8]
+    *masks, space, profile_offset, profile_bytes = fields[8:]
     if version >= _FIRST_WITH_MASKS and bits in (16, 32) and coding in (_BIT_FIELDS, _ALPHA_BIT_FIELDS):
         request.check_size(width, abs(height))
         alpha = bool(masks[3]) and (version >= _FIRST_WITH_ALPHA_MASK or coding == _ALPHA_BIT_FIELDS)
@@ -50,7 +38,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         request.check_size(*image.size)
         picture = picture_of(image)
     if version >= _FIRST_WITH_MASKS:
-        picture = picture.with_tags(dpi=valid_dpi(across * 0.0254, down * 0.0254))
+        picture = picture.with_tags(dpi=dpi_of_metric(across, down))
     if version == _VERSION_5 and space == b"DEBM":
         check_metadata_size(profile_bytes)
         stream.seek(14 + profile_offset)  # It counts from the second header.

@@ -86,8 +86,7 @@ def _made_profile(colours: int, chromaticities: tuple[float, ...], gamma: float 
 def to_srgb(picture: Picture) -> Picture:
     """The colours that a viewer would show, for 8-bit and 16-bit grey and RGB. Other pictures stay."""
     picture = as_shown(picture)
-    space = None if picture.is_stack else {1: "gray", 3: "rgb"}.get(picture.colours)
-    profile = equivalent_profile(picture.tags, picture.colours)
+    space, profile = picture.space, equivalent_profile(picture.tags, picture.colours)
     if not profile and is_adobe_rgb(read_directory(picture.tags.exif)):
         profile = imagecodecs.cms_profile("adobergb")
     if space is None or profile_space(profile) != space or picture.pixels.dtype not in ("u1", "u2"):

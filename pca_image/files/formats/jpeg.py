@@ -7,7 +7,6 @@ import io
 import re
 import struct
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import BinaryIO
@@ -18,13 +17,12 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from pca_image.files.formats import Request, check_metadata_size, whole_file
 from pca_image.files.formats.appearance import marked, with_white
+from pca_image.files.formats.jpeg_tags import segments_of, tagged, with_extras_named
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.pillow import image_of
 from pca_image.files.formats.samples import stretch
 from pca_image.files.metadata.calibration import CMYK, white_of
-from pca_image.files.metadata.directory import bytes_in, read_directory
-from pca_image.files.metadata.policy import decoded_text, valid_dpi
-from pca_image.files.picture import Picture, Tags
+from pca_image.files.picture import Picture
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _SCAN, _TABLES, _COMMENT = 0xDA, 0xDB, 0xFE
@@ -33,24 +31,11 @@ _PROGRESSIVE, _LOSSLESS = {0xC2, 0xCA}, {0xC3, 0xCB}
 _METADATA = {*range(0xE0, 0xF0), _COMMENT}
 _MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")  # Restarts are part of their scan.
 _FRAME = struct.Struct(">BHHB")  # Bits, height, width, components.
-# How each kind of metadata starts, from the last byte of its marker on.
-_JFIF, _EXIF, _XMP = b"\xe0JFIF\0", b"\xe1Exif\0\0", b"\xe1http://ns.adobe.com/xap/1.0/\0"
-_ICC, _PICTURES, _GAIN_MAP = b"\xe2ICC_PROFILE\0", b"\xe2MPF\0", b"\xe2urn:iso:std:iso:ts:21496"
-_PHOTOSHOP, _ADOBE, _TEXT = b"\xedPhotoshop 3.0\0", b"\xeeAdobe", bytes([_COMMENT])
-_UNDERSTOOD = (_JFIF, _EXIF, _XMP, _ICC, _PICTURES, _GAIN_MAP, _ADOBE, _TEXT)
 _MOST_PIXELS_TO_REDUCE = 80_000_000  # Pillow warns of more.
-_IPTC = b"8BIM\4\4"
-# What XMP says of a gain map or a video, which viewers would look for in vain.
-_XMP_OF_EXTRAS = re.compile(
-    rb"""(?s)\s(hdrgm:|G?Camera:M(otionPhoto|icroVideo))\w*=("[^"<]*"|'[^'<]*')"""
-    rb"|<G?Container:Directory>.{0,9999}?</G?Container:Directory>"
-)
-_SEGMENT_BYTES = 65_534  # With the last byte of its marker.
 # The start of the standard's table of quantisation steps for luma, in the order of the file.
 _STANDARD_STEPS = np.array(
     [16, 11, 12, 14, 12, 10, 16, 14, 13, 14, 18, 17, 16, 19, 24, 40, 26, 24, 22, 22, 24]
 )
-_PICTURE_ENTRIES, _PREVIEW = 0xB002, 1
 # Read as more of an unfinished scan, wherever its next restart is due, and skipped after a finished one.
 _FILLER = b"".join(bytes(range(165, 229)) + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
 
@@ -62,9 +47,6 @@ class _Parts:
     tables: bytes = b""
     metadata: list[bytes] = field(default_factory=list)  # Each from the last byte of its marker on.
     end: int = 0  # Where the scans end.
-
-    def having(self, prefix: bytes) -> list[bytes]:
-        return [segment[len(prefix) :] for segment in self.metadata if segment.startswith(prefix)]
 
 
 def read(stream: BinaryIO, request: Request) -> Picture:
@@ -79,7 +61,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     is_lossy = parts.process not in _LOSSLESS
     if is_lossy:
         pixels = stretch(pixels, 2**bits - 1)
-    picture = _tagged(Picture(pixels, from_camera=bits > 8 and is_lossy), parts)
+    picture = tagged(Picture(pixels, from_camera=bits > 8 and is_lossy), parts.metadata)
     if not is_lossy and channels > 1:  # Lossless grey is a measurement, which has no white.
         picture = with_white(picture, 2**bits - 1)
     if is_lossy and bits == 8:
@@ -87,7 +69,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if channels == 4:  # Adobe's programs store the light that each ink leaves, and the others follow them.
         inks = np.subtract(white_of(picture.tags) or np.iinfo(picture.pixels.dtype).max, picture.pixels)
         picture = marked(replace(picture, pixels=inks), CMYK)
-    return _with_extras_named(picture, parts, trailer=data[parts.end :].removeprefix(_END))
+    return with_extras_named(picture, parts.metadata, trailer=data[parts.end :].removeprefix(_END))
 
 
 def _parts(data: bytes, request: Request) -> _Parts:
@@ -146,78 +128,11 @@ def _original(parts: _Parts) -> bytes:
         rest = rest[1 + 64 * step_bytes :]
     qualities = np.arange(100, 0, -1)[:, None]
     percent = np.where(qualities < 50, 5000 // qualities, 200 - 2 * qualities)
-    fineness = np.log(np.clip((_STANDARD_STEPS * percent + 50) // 100, 1, 255) / np.maximum(steps, 1)).sum(
-        axis=1
-    )
+    standard = np.clip((_STANDARD_STEPS * percent + 50) // 100, 1, 255)
+    quality = 100 - int(np.abs(np.log(standard / np.maximum(steps, 1)).sum(axis=1)).argmin())
     is_subsampled = len(set(parts.frame[_FRAME.size + 1 :: 3])) > 1
     subsampling = 0 if not is_subsampled else 1 if sampling in (0x21, 0x12) else 2
-    return original_code(
-        "jpg", 100 - int(np.abs(fineness).argmin()), subsampling, parts.process in _PROGRESSIVE
-    )
-
-
-def _tagged(picture: Picture, parts: _Parts) -> Picture:
-    jfif = b"".join(parts.having(_JFIF)).ljust(7, b"\0")
-    unit, across, down = struct.unpack_from(">2xBHH", jfif)
-    per_inch = {1: 1, 2: 2.54}.get(unit, 0)
-    packets = parts.having(_XMP)
-    comment = b"\n".join(parts.having(_TEXT))
-    # A long EXIF block goes on in further segments. One with a header of its own is a second block.
-    exif = parts.having(_EXIF)
-    rivals = [part for part in exif[1:] if part.startswith((b"II*\0", b"MM\0*"))]
-    resources = b"".join(parts.having(_PHOTOSHOP))
-    iptc = _iptc(resources)
-    understood = (*_UNDERSTOOD, _PHOTOSHOP) if resources == _resource(iptc) else _UNDERSTOOD
-    return picture.with_tags(
-        icc=b"".join(part[2:] for part in sorted(parts.having(_ICC))),  # Each starts with its number.
-        dpi=valid_dpi(across * per_inch, down * per_inch),
-        exif=b"".join(exif[:1] if rivals else exif),
-        xmp=b"".join(packets[:1]),
-        iptc=iptc,
-        text={"Comment": decoded_text(comment)} if comment else {},
-        jpeg_segments=(
-            *(_EXIF + block for block in exif[1:] if rivals),
-            *(_XMP + packet for packet in packets[1:]),
-            *(segment for segment in parts.metadata if not segment.startswith(understood)),
-        ),
-    )
-
-
-def _iptc(resources: bytes) -> bytes:
-    """Photoshop's resources each have a number, a name padded to an even length, a size and their data."""
-    _, _, rest = resources.partition(_IPTC)
-    rest = rest[(int.from_bytes(rest[:1]) | 1) + 1 :]
-    return rest[4 : 4 + int.from_bytes(rest[:4])]
-
-
-def _resource(iptc: bytes) -> bytes:
-    return _IPTC + bytes(2) + len(iptc).to_bytes(4) + iptc + bytes(len(iptc) % 2)
-
-
-def _with_extras_named(picture: Picture, parts: _Parts, trailer: bytes) -> Picture:
-    """Names what the file holds after its main picture."""
-    if not (trailer := trailer.strip(b"\0\r\n ")).strip(b"\xff"):
-        return picture
-    segments, names = b"".join(parts.metadata), []
-    others = _other_pictures(b"".join(parts.having(_PICTURES)))
-    if re.search(rb"MotionPhoto|MicroVideo", segments) or b"MotionPhoto_Data" in trailer:
-        names.append("motion video")
-    if re.search(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496", segments + trailer[: 2**17]):
-        names.append("gain map")
-    elif any(kind != _PREVIEW for kind, _ in others):
-        names.append("auxiliary pictures (a depth map or second view)")
-    if not names and others and len(trailer.lstrip(b"\xff")) <= sum(size for _, size in others):
-        return picture.noting("left out: the camera's smaller copy of the picture")  # Nothing is lost.
-    picture = picture.with_tags(xmp=_XMP_OF_EXTRAS.sub(b"", picture.tags.xmp))
-    return picture.leaving_out(*names or ["data after the picture"])
-
-
-def _other_pictures(index: bytes) -> list[tuple[int, int]]:
-    """The class and the size in bytes of each further picture of an MPO file."""
-    entries = bytes_in(read_directory(index), _PICTURE_ENTRIES)
-    layout = struct.Struct(f"{'<' if index.startswith(b'II') else '>'}II8x")
-    whole = entries[layout.size : len(entries) // layout.size * layout.size]
-    return [(attributes >> 16 & 255, size) for attributes, size in layout.iter_unpack(whole)]
+    return original_code("jpg", quality, subsampling, parts.process in _PROGRESSIVE)
 
 
 def write(
@@ -235,24 +150,6 @@ def write(
     data = coded.getbuffer()
     after_jfif = 4 + int.from_bytes(data[4:6])
     stream.write(data[:after_jfif])
-    for segment in _segments(picture.tags):
+    for segment in segments_of(picture.tags):
         stream.writelines([b"\xff", segment[:1], (len(segment) + 1).to_bytes(2), segment[1:]])
     stream.write(data[after_jfif:])
-
-
-def _segments(tags: Tags) -> Iterator[bytes]:
-    def pieces(data: bytes, prefix_bytes: int) -> list[bytes]:
-        room = _SEGMENT_BYTES - prefix_bytes
-        return [data[start : start + room] for start in range(0, len(data), room)]
-
-    has_resources = any(segment.startswith(_PHOTOSHOP) for segment in tags.jpeg_segments)
-    for prefix, data in (
-        (_EXIF, tags.exif),
-        (_XMP, tags.xmp),
-        (_PHOTOSHOP, _resource(tags.iptc) if tags.iptc and not has_resources else b""),
-        (_TEXT, tags.text.get("Comment", "").encode()),
-    ):
-        yield from (prefix + piece for piece in pieces(data, len(prefix)))
-    profile = pieces(tags.icc, len(_ICC) + 2)
-    yield from (_ICC + bytes([number, len(profile)]) + piece for number, piece in enumerate(profile, 1))
-    yield from tags.jpeg_segments

@@ -17,8 +17,8 @@ from pca_image.files.metadata.calibration import CMYK
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import profile_space
 from pca_image.files.metadata.maps import position_in_gml
-from pca_image.files.metadata.policy import valid_dpi
 from pca_image.files.metadata.tiff_tags import tags_in
+from pca_image.files.metadata.values import dpi_of_metric
 from pca_image.files.picture import Picture, Tags
 
 _CODESTREAM_START = b"\xff\x4f\xff\x51"
@@ -78,14 +78,9 @@ def _tags(container: memoryview) -> Tags:
         tags = replace(tags, icc=bytes(colour[3:]))
     resolutions = box(container, b"jp2h", b"res ")
     if len(resolution := box(resolutions, b"resc") or box(resolutions, b"resd")) == 10:
-        down, down_divisor, across, across_divisor, down_power, across_power = struct.unpack(
-            ">4H2b", resolution
-        )
-        per_metre = (
-            across / (across_divisor or math.inf) * 10**across_power,
-            down / (down_divisor or math.inf) * 10**down_power,
-        )
-        tags = replace(tags, dpi=valid_dpi(*(dots * 0.0254 for dots in per_metre)))
+        fields = struct.unpack(">4H2b", resolution)  # Two fractions, then a power of ten for each.
+        down, across = (fields[2 * n] / (fields[2 * n + 1] or math.inf) * 10 ** fields[4 + n] for n in (0, 1))
+        tags = replace(tags, dpi=dpi_of_metric(across, down))
     return tags
 
 

@@ -19,10 +19,8 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     if dtype.kind not in "biuf" or dtype.itemsize > 8:
         raise FormatError(f"the array holds {dtype.name} values; it needs real numbers of up to 64 bits")
     request.check_shape(shape)
-    pixels = (
-        read_samples(stream, shape[::-1], dtype).T if fortran_order else read_samples(stream, shape, dtype)
-    )
-    return Picture(pixels, original=original_code("npy"))
+    samples = read_samples(stream, shape[::-1] if fortran_order else shape, dtype)
+    return Picture(samples.T if fortran_order else samples, original=original_code("npy"))
 
 
 def write(picture: Picture, stream: BinaryIO, threads: int) -> None:

@@ -12,10 +12,9 @@ from pca_image.files.formats.appearance import marked
 from pca_image.files.formats.output_formats import original_code
 from pca_image.files.formats.samples import grey_if_colourless, strips
 from pca_image.files.metadata.calibration import CMYK, SIGNED_LAB
-from pca_image.files.metadata.policy import decoded_text, valid_dpi
+from pca_image.files.metadata.values import EXIF_PREFIX, decoded_text, valid_dpi
 from pca_image.files.picture import Picture, Tags
 
-EXIF_PREFIX = b"Exif\0\0"
 _PLAIN_MODES = {"1", "L", "LA", "La", "RGB", "RGBA", "RGBa", "CMYK", "LAB", "I", "F"}
 _PHOTOSHOP_IPTC = 0x0404
 

@@ -5,11 +5,8 @@ import logging
 import re
 import struct
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
@@ -18,19 +15,14 @@ import numpy as np
 
 from pca_image.files.formats import Request, check_metadata_size, whole_file
 from pca_image.files.formats.output_formats import original_code
+from pca_image.files.formats.png_tags import chunks_of, tags_in_chunks
 from pca_image.files.formats.samples import grey_if_colourless, laid_over, strips
-from pca_image.files.metadata.policy import decoded_text, valid_dpi
-from pca_image.files.picture import COLOUR_CHUNK_BYTES, Picture, Tags
-from pca_image.limits import MAX_METADATA_BYTES
+from pca_image.files.picture import Picture
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _IHDR = struct.Struct(">IIBBBBB")
-_PHYS = struct.Struct(">IIB")
 _PALETTE = 3
 _COLOUR_TYPE_OF_CHANNELS = {1: 0, 2: 4, 3: 2, 4: 6}
-_INCHES_PER_METRE = 1 / 0.0254
-_XMP_KEYWORD = "XML:com.adobe.xmp"
-_TEXT_CHUNKS = {"tEXt", "zTXt", "iTXt"}
 _PIXEL_CHUNKS = {"IHDR", "PLTE", "tRNS", "IDAT", "IEND", "acTL", "fcTL", "fdAT", "iDOT"}
 # A chunk whose name ends in a capital depends on the pixels. These still hold if their kind stays the same.
 _COPIED_CHUNKS = {"bKGD", "sBIT", "pCAL", "sCAL", "sTER", "tIME"}
@@ -60,7 +52,7 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         pixels = pixels > 0
     metadata = [(name, bytes(data)) for name, data in chunks if name not in _PIXEL_CHUNKS]
     keeps_kind = depth >= 8 and colour_type != _PALETTE and "tRNS" not in names and frames <= 1
-    tags, unkept = _tags(metadata, _COPIED_CHUNKS if keeps_kind else {"tIME"})
+    tags, unkept = tags_in_chunks(metadata, _COPIED_CHUNKS if keeps_kind else {"tIME"})
     picture = Picture(pixels, pixels.shape[2:] in ((2,), (4,)), tags, original=original_code("png"))
     picture = picture.leaving_out(*left_out, *unkept)
     return grey_if_colourless(picture) if colour_type == _PALETTE else picture
@@ -132,78 +124,12 @@ def _animation_frame(chunks: Chunks, wanted: int) -> np.ndarray:
     return canvas
 
 
-def _tags(chunks: list[tuple[str, bytes]], copied: set[str]) -> tuple[Tags, list[str]]:
-    """The tags, and the names of the chunks that cannot be kept."""
-    allowance, unkept = MAX_METADATA_BYTES, []
-
-    def inflated(data: bytes) -> bytes:
-        nonlocal allowance
-        inflater, plain = zlib.decompressobj(), b""
-        with suppress(zlib.error):
-            plain = inflater.decompress(data, allowance + 1)
-        allowance -= len(plain)
-        check_metadata_size(MAX_METADATA_BYTES - allowance)
-        if not inflater.eof:
-            unkept.append(f"a damaged {name} chunk")
-        return plain if inflater.eof else b""
-
-    tags, others = Tags(), []
-    pieces = defaultdict(list)  # A keyword may come several times.
-    for name, data in chunks:
-        keyword, _, rest = data.partition(b"\0")
-        if len(data) == COLOUR_CHUNK_BYTES.get(name):
-            tags.colour_chunks[name] = data
-        elif name == "iCCP":
-            tags = replace(tags, icc=inflated(rest[1:]))
-        elif name == "eXIf":
-            tags = replace(tags, exif=data.removeprefix(b"Exif\0\0"))
-        elif name == "pHYs" and len(data) == _PHYS.size:
-            across, down, is_metric = _PHYS.unpack(data)
-            if is_metric:
-                tags = replace(tags, dpi=valid_dpi(across / _INCHES_PER_METRE, down / _INCHES_PER_METRE))
-            elif across != down:  # Only the shape of a pixel.
-                others.append(b"pHYs" + data)
-        elif name == "iTXt":
-            text = rest[2:].split(b"\0", 2)[-1]  # After the language and the translated keyword.
-            pieces[keyword].append(inflated(text) if rest.startswith(b"\1") else text)
-        elif name in _TEXT_CHUNKS:
-            pieces[keyword].append(inflated(rest[1:]) if name == "zTXt" else rest)
-        elif name in COLOUR_CHUNK_BYTES or name == "pHYs":
-            unkept.append(f"a damaged {name} chunk")
-        elif name[3].islower() or name in copied:
-            others.append(name.encode() + data)
-        else:
-            unkept.append(f"{name} chunk")
-    texts = {keyword.decode("latin-1"): b"\n".join(parts) for keyword, parts in pieces.items() if any(parts)}
-    old_exif = _raw_profile(texts, "exif") or _raw_profile(texts, "APP1")
-    tags = replace(
-        tags,
-        exif=tags.exif or old_exif.removeprefix(b"Exif\0\0"),
-        xmp=texts.pop(_XMP_KEYWORD, b"") or _raw_profile(texts, "xmp"),
-        iptc=_raw_profile(texts, "iptc"),
-        text={keyword: decoded_text(text) for keyword, text in texts.items()},
-        png_chunks=tuple(others),
-    )
-    return tags, unkept
-
-
-def _raw_profile(texts: dict[str, bytes], kind: str) -> bytes:
-    """Takes out a block that ImageMagick or GIMP stored as text: its kind, its length, then hex digits."""
-    keyword = f"Raw profile type {kind}"
-    try:
-        block = bytes.fromhex(texts[keyword].split(b"\n", 3)[-1].decode())
-    except (KeyError, ValueError):
-        return b""
-    del texts[keyword]
-    return block
-
-
 def write(picture: Picture, stream: BinaryIO, threads: int) -> None:
     depth = 1 if picture.pixels.dtype == bool else 8 * picture.pixels.itemsize
     header = _IHDR.pack(
         picture.width, picture.height, depth, _COLOUR_TYPE_OF_CHANNELS[picture.channels], 0, 0, 0
     )
-    chunks = [("IHDR", header)], _chunks_of(picture.tags), _pixel_chunks(picture, threads), [("IEND", b"")]
+    chunks = [("IHDR", header)], chunks_of(picture.tags), _pixel_chunks(picture, threads), [("IEND", b"")]
     _write_chunks(stream, chain(*chunks))
 
 
@@ -212,25 +138,6 @@ def _write_chunks(stream: BinaryIO, chunks: Iterable[tuple[str, bytes | memoryvi
     for name, data in chunks:
         checksum = zlib.crc32(data, zlib.crc32(name.encode()))
         stream.writelines([len(data).to_bytes(4), name.encode(), data, checksum.to_bytes(4)])
-
-
-def _chunks_of(tags: Tags) -> Iterator[tuple[str, bytes]]:
-    yield from ((name, data) for name, data in tags.colour_chunks.items() if name != "sRGB" or not tags.icc)
-    others = [(chunk[:4].decode("latin-1"), chunk[4:]) for chunk in tags.png_chunks]
-    yield from ((name, data) for name, data in others if name != "pHYs" or not tags.dpi)
-    if tags.icc:
-        yield "iCCP", b"ICC profile\0\0" + zlib.compress(tags.icc)
-    if tags.dpi:
-        yield "pHYs", _PHYS.pack(*(round(dpi * _INCHES_PER_METRE) for dpi in tags.dpi), 1)
-    if tags.exif:
-        yield "eXIf", tags.exif
-    texts = tags.text | ({_XMP_KEYWORD: decoded_text(tags.xmp)} if tags.xmp else {})
-    if tags.iptc:
-        texts["Raw profile type iptc"] = f"\niptc\n{len(tags.iptc):8}\n{tags.iptc.hex()}\n"
-    for keyword, text in texts.items():
-        keyword = " ".join(re.findall("[!-~\xa1-\xff]+", keyword))[:79].strip() or "Comment"
-        data = text.replace("\0", "").encode()
-        yield "iTXt", keyword.encode("latin-1") + bytes(5) + data
 
 
 def _pixel_chunks(picture: Picture, threads: int) -> Iterator[tuple[str, bytes]]:

@@ -19,8 +19,9 @@ from pca_image.files.formats.writing import can_write_back
 from pca_image.files.messages import about_file
 from pca_image.files.metadata.directory import read_directory
 from pca_image.files.metadata.flaws import without_flaws
-from pca_image.files.metadata.policy import keep_metadata, resolution_in
+from pca_image.files.metadata.policy import keep_metadata
 from pca_image.files.metadata.sidecars import sidecars_of, with_sidecars
+from pca_image.files.metadata.values import resolution_in
 from pca_image.files.output import StrPath
 from pca_image.files.picture import Picture
 from pca_image.limits import MAX_PIXELS

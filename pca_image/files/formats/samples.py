@@ -34,9 +34,8 @@ def stretch(samples: np.ndarray, white: int, dtype: np.dtype | None = None) -> n
 
 def without_bool(picture: Picture) -> Picture:
     """Bilevel samples as 0 and 255; any other picture as it is."""
-    return (
-        replace(picture, pixels=picture.pixels * np.uint8(255)) if picture.pixels.dtype == bool else picture
-    )
+    is_bilevel = picture.pixels.dtype == bool
+    return replace(picture, pixels=picture.pixels * np.uint8(255)) if is_bilevel else picture
 
 
 def grey_if_colourless(picture: Picture) -> Picture:

@@ -40,10 +40,10 @@ def read(stream: BinaryIO, request: Request) -> Picture:
     else:
         pixels = imagecodecs.webp_decode(whole_file(stream))
         picture = Picture(pixels, pixels.shape[2] == 4, tags_of(info))
-    picture = replace(picture, original=original_code("webp", *[_USUAL_QUALITY] * (b"VP8 " in names)))
-    return picture.leaving_out(
-        *["other WebP chunks"] * bool({*names} - _PICTURE_CHUNKS - _INFO_NAME_OF_CHUNK.keys())
-    )
+    original = original_code("webp", _USUAL_QUALITY) if b"VP8 " in names else original_code("webp")
+    picture = replace(picture, original=original)
+    has_others = {*names} - _PICTURE_CHUNKS - _INFO_NAME_OF_CHUNK.keys()
+    return picture.leaving_out("other WebP chunks") if has_others else picture
 
 
 def _size(start: bytes) -> tuple[int, int]:
@@ -61,7 +61,6 @@ def _size(start: bytes) -> tuple[int, int]:
 
 def write(picture: Picture, stream: BinaryIO, threads: int, quality: int = 0) -> None:
     """Without a quality it is lossless, at a low effort, and keeps the colours under clear pixels."""
-    settings = (
-        {"quality": quality} if quality else {"lossless": True, "exact": True, "quality": 25, "method": 1}
-    )
+    lossless = {"lossless": True, "exact": True, "quality": 25, "method": 1}
+    settings = {"quality": quality} if quality else lossless
     image_of(picture).save(stream, "WEBP", **settings, **info_of(picture.tags))

@@ -20,7 +20,7 @@ from pca_image.files.formats.output_formats import (
 from pca_image.files.formats.samples import full_scale, on_white, strips, without_bool
 from pca_image.files.messages import about_file
 from pca_image.files.metadata.flaws import without_flaws
-from pca_image.files.metadata.policy import has_thumbnail, names_by_field
+from pca_image.files.metadata.names import has_thumbnail, names_by_field
 from pca_image.files.output import StrPath, write_atomically
 from pca_image.files.picture import Picture, Tags
 
@@ -87,7 +87,7 @@ def image_file(
         fitted = on_white(plain).noting(f"{format.name} has no alpha, so the image was composited on white")
     elif fitted.alpha and format.is_array:
         fitted = fitted.noting("the array's last band is alpha")
-    if fitted.tags.icc or fitted.tags.colour_chunks or fitted.tags.exif:
+    if fitted.tags.icc or fitted.tags.colour_chunks or fitted.tags.exif:  # EXIF can mark Adobe RGB.
         recoloured = _with_colours_kept(fitted, format)
         same_pixels &= recoloured.pixels is fitted.pixels
         fitted = recoloured

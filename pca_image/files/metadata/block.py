@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pca_image.errors import FormatError
-from pca_image.files.metadata.policy import valid_dpi
+from pca_image.files.metadata.values import valid_dpi
 from pca_image.files.picture import COLOUR_CHUNK_BYTES, Tags
 from pca_image.limits import MAX_METADATA_BYTES
 

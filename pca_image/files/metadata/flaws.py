@@ -15,9 +15,8 @@ def profile_space(icc: bytes) -> str:
 def without_flaws(picture: Picture) -> Picture:
     tags, flawed = picture.tags, []
     if tags.icc:
-        space = None if picture.is_stack else {1: "gray", 3: "rgb"}.get(picture.colours)
         icc = _whole_profile(tags.icc)
-        if not icc or space not in (None, profile_space(icc)):
+        if not icc or picture.space not in (None, profile_space(icc)):
             flawed.append("a colour profile for other pixels" if icc else "a damaged colour profile")
             icc = b""
         tags = replace(tags, icc=icc)

@@ -35,8 +35,8 @@ from pca_image.files.metadata.directory import (
     write_directory,
 )
 from pca_image.files.metadata.ome import essential_ome, is_ome
-from pca_image.files.metadata.policy import resolution_in
-from pca_image.files.picture import Tags
+from pca_image.files.metadata.values import UNITS_PER_INCH, resolution_in
+from pca_image.files.picture import PICTURE_AXES, Tags
 
 XMP, IPTC, ICC = 700, 33723, 34675
 RESOLUTION_TAGS = {X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT}
@@ -48,12 +48,10 @@ LAYOUT_TAGS = {
 # These hold offsets into their file, or would pass the limit on metadata.
 UNMOVABLE_TAGS = {
     **dict.fromkeys(range(33628, 33632), "MetaMorph's tags"),
-    **{
-        400: "fax parameters",
-        33560: "Olympus's tags",
-        34412: "Zeiss's LSM tags",
-        37724: "Photoshop's layers",
-    },
+    400: "fax parameters",
+    33560: "Olympus's tags",
+    34412: "Zeiss's LSM tags",
+    37724: "Photoshop's layers",
 }
 _EXIF_TAGS = {
     *(269, DESCRIPTION, 271, 272, ORIENTATION, 285, 305, 306, 315, 316, 318, 319, 18246, 33432, 36867, 50735),
@@ -88,7 +86,7 @@ def tags_in(directory: Directory) -> Tags:
     elif "shape" in (items := items_in(description)):  # tifffile's. The writer puts the shape back.
         del items["shape"], rest[DESCRIPTION]
         items.pop("truncated", None)
-        if items.get("axes") in ("YX", "YXS"):
+        if items.get("axes") in PICTURE_AXES:
             del items["axes"]
         essential = {name: value for name, value in items.items() if MEANINGFUL.match(name)}
         for place, kept in (rest, items), (calibration, essential):
@@ -193,11 +191,9 @@ def _pixel_size(directory: Directory, is_described: bool) -> Directory:
             if width := re.search(pattern, bytes_in(directory, tag)):
                 return resolution_tags(float(width[1]) * unit, float(width[1]) * unit)
     across = number_in(directory, X_RESOLUTION)
-    if per_inch := {2.0: 1, 3.0: 2.54}.get(number_in(directory, RESOLUTION_UNIT, 2)):
+    if per_inch := UNITS_PER_INCH.get(number_in(directory, RESOLUTION_UNIT, 2)):
         is_specimen = across * per_inch > _FINEST_PRINT_DPI
     else:  # Writers that know no size put 1, and some leave out the unit of a print's.
         is_specimen = across not in (0, 1) and not (across % 1 == 0 and 50 <= across <= _FINEST_PRINT_DPI)
-    kept = (
-        directory.keys() & RESOLUTION_TAGS if is_specimen or (is_described and across not in (0, 1)) else ()
-    )
-    return {tag: directory[tag] for tag in kept}
+    is_kept = is_specimen or (is_described and across not in (0, 1))
+    return {tag: directory[tag] for tag in directory.keys() & RESOLUTION_TAGS if is_kept}

@@ -37,7 +37,7 @@ from pca_image.files.metadata.tiff_tags import (
     XMP,
     items_in,
 )
-from pca_image.files.picture import Picture, Tags
+from pca_image.files.picture import PICTURE_AXES, Picture, Tags
 
 MAX_CLASSIC_BYTES = 4_000_000_000  # Past this, offsets need BigTIFF.
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PREDICTOR, _SAMPLE_FORMAT = 256, 257, 258, 259, 317, 339
@@ -155,7 +155,7 @@ def _description(picture: Picture, shape: tuple[int, ...]) -> Directory:
         read_directory(picture.tags.calibration) | read_directory(picture.tags.tiff_tags), tag.DESCRIPTION
     )
     items = items_in(own)
-    if not items and (own or picture.axes in ("YX", "YXS", "IYX", "IYXS")):
+    if not items and (own or picture.axes.removeprefix("I") in PICTURE_AXES):
         return {}
     if len(str(items.get("axes", ""))) != len(shape):
         items.pop("axes", None)
