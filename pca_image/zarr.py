@@ -8,8 +8,6 @@ unless it is its size that was promised.
 import asyncio
 import io
 import math
-from collections.abc import Iterable
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -26,10 +24,6 @@ from pca_image.errors import FormatError
 from pca_image.limits import MAX_AXES
 
 NAME = "pca_image"
-
-# The chunks that this task last decoded. Only samples that equal theirs are taken from them, so a chunk
-# comes back right even if it is paired with another one of its store.
-_last_decoded: ContextVar[tuple[Buffer | None, ...]] = ContextVar("last_decoded", default=())
 
 
 @dataclass(frozen=True)
@@ -63,32 +57,35 @@ class PCACodec(ArrayBytesCodec):
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError("a chunk's size depends on its samples")
 
-    async def decode(self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]) -> list:
-        batch = list(chunks_and_specs)
-        _last_decoded.set(tuple(data for data, _ in batch))
-        return await asyncio.gather(*(asyncio.to_thread(_decoded, *pair) for pair in batch))
+    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
+        shape, dtype = _image_shape(chunk_spec.shape), chunk_spec.dtype.to_native_dtype()
+        patches = _unpacked(chunk_data.to_bytes(), len(shape))
+        samples, _ = await asyncio.to_thread(_laid_out, patches, shape, dtype)
+        chunk = samples.reshape(chunk_spec.shape).view(_Decoded)
+        chunk.origin = (shape, dtype), patches
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(chunk)
 
-    async def encode(self, chunks_and_specs: Iterable[tuple[NDBuffer | None, ArraySpec]]) -> list:
-        earlier = iter(_last_decoded.get())
-        _last_decoded.set(())
-        return await asyncio.gather(
-            *(asyncio.to_thread(self._encoded, *pair, next(earlier, None)) for pair in chunks_and_specs)
-        )
+    async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
+        data = await asyncio.to_thread(self._encoded, chunk_data.as_numpy_array(), chunk_spec.fill_value)
+        return chunk_spec.prototype.buffer.from_bytes(data)
 
-    def _encoded(self, chunk: NDBuffer | None, spec: ArraySpec, earlier: Buffer | None) -> Buffer | None:
-        if chunk is None:
-            return None
-        samples = chunk.as_numpy_array().reshape(_image_shape(spec.shape))
+    def _encoded(self, chunk: np.ndarray, fill_value: np.generic) -> bytes:
+        samples = np.asarray(chunk).reshape(_image_shape(chunk.shape))
         keywords: dict[str, Any] = dict(self.keywords, max_pixels=math.inf, threads=1)
         is_exact = keywords.get("lossless") or keywords.get("max_error") == 0
         # zarr pads a chunk with the fill value, which must not set its range. A bound needs no range,
         # and there 0, zarr's default, is more likely a value than a mark.
-        if not is_exact and (spec.fill_value != 0 or "max_error" not in keywords):
-            keywords.setdefault("no_data", spec.fill_value.item() + 0)  # The sum makes a bool a number.
-        if is_exact or earlier is None or keywords.get("size") or keywords.get("ratio"):
-            return spec.prototype.buffer.from_bytes(pca_image.encode(samples, **keywords))
-        patches = _patched(_unpacked(earlier.to_bytes(), samples.ndim), samples, keywords)
-        return spec.prototype.buffer.from_bytes(_packed(patches))
+        if not is_exact and (fill_value != 0 or "max_error" not in keywords):
+            keywords.setdefault("no_data", fill_value.item() + 0)  # The sum makes a bool a number.
+        kind, patches = chunk.origin if isinstance(chunk, _Decoded) else (None, [])
+        if (
+            is_exact
+            or keywords.get("size")
+            or keywords.get("ratio")
+            or kind != (samples.shape, samples.dtype)
+        ):
+            return pca_image.encode(samples, **keywords)
+        return _packed(_patched(patches, samples, keywords))
 
 
 class _Patch(NamedTuple):
@@ -98,12 +95,13 @@ class _Patch(NamedTuple):
     data: bytes
 
 
-def _decoded(data: Buffer | None, spec: ArraySpec) -> NDBuffer | None:
-    if data is None:
-        return None
-    shape = _image_shape(spec.shape)
-    samples, _ = _laid_out(_unpacked(data.to_bytes(), len(shape)), shape, spec.dtype.to_native_dtype())
-    return spec.prototype.nd_buffer.from_numpy_array(samples.reshape(spec.shape))
+class _Decoded(np.ndarray):
+    """A chunk that remembers its shape, type and patches, also in the copy that zarr changes."""
+
+    origin: tuple[tuple | None, list[_Patch]]
+
+    def __array_finalize__(self, source: np.ndarray | None) -> None:
+        self.origin = getattr(source, "origin", (None, []))
 
 
 def _laid_out(
@@ -161,7 +159,7 @@ def _unpacked(data: bytes, ndim: int) -> list[_Patch]:
                 _Patch(tuple(map(int, name.split(".")[1:-1])), archive.read(name))
                 for name in archive.namelist()
             ]
-    except (BadZipFile, ValueError, EOFError) as error:
+    except (BadZipFile, ValueError, EOFError, RuntimeError) as error:
         raise FormatError(f"a chunk is damaged ({error})") from error
 
 

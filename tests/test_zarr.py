@@ -8,6 +8,7 @@ import pytest
 import xarray
 import zarr
 from distributed import Client, LocalCluster
+from zarr.codecs import TransposeCodec
 
 import pca_image
 from pca_image.zarr import PCACodec
@@ -44,7 +45,9 @@ def test_the_padding_of_a_chunk_does_not_set_its_range(tmp_path):
     assert psnr(values, stored(tmp_path, values, (64, 64), psnr=50), np.ptp(values)) >= 50
 
 
-@pytest.mark.parametrize("layout", [{"compressors": None}, {}, {"shards": (12, 20, 48)}])
+@pytest.mark.parametrize(
+    "layout", [{"compressors": None}, {"shards": (12, 20, 48)}, {"filters": TransposeCodec(order=(2, 0, 1))}]
+)
 def test_the_bound_holds_in_a_chunk_that_is_written_in_parts(layout):
     values = (280 + field((12, 20, 24))).astype(np.float32)
     codec = PCACodec(max_error=0.05)
@@ -56,7 +59,7 @@ def test_the_bound_holds_in_a_chunk_that_is_written_in_parts(layout):
     before, scattered = array[...], np.random.default_rng(0).random(values.shape) < 0.01
     array.vindex[scattered] = values[scattered] = np.nan
     assert np.array_equal(array[...], np.where(scattered, np.nan, before), equal_nan=True)
-    assert np.nanmax(np.abs(array[...] - values)) <= 0.05
+    assert np.nanmax(np.abs(array[...] - values)) <= 0.05 and type(before) is np.ndarray
 
 
 def test_a_part_that_is_written_over_takes_no_room():

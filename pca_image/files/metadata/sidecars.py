@@ -76,8 +76,9 @@ def with_sidecars(picture: Picture, sidecars: dict[str, bytes]) -> Picture:
 def _with_world(entries: Directory, data: bytes) -> tuple[Directory, list[str]]:
     if entries.keys() & GRID_TAGS:
         return entries, []
-    across, down, centre = np.array(_text(data).replace(",", ".").split()[:6], float).reshape(3, 2)
-    return entries | _grid(entries, across, down, centre - (across + down) / 2), []
+    across, down, centre = _numbers(_text(data).replace(",", ".").split()[:6]).reshape(3, 2)
+    origin = centre if places_centres(entries) else centre - (across + down) / 2
+    return entries | grid_tags(across, down, origin), []
 
 
 def _with_prj(entries: Directory, data: bytes) -> tuple[Directory, list[str]]:
@@ -89,16 +90,17 @@ def _with_prj(entries: Directory, data: bytes) -> tuple[Directory, list[str]]:
 def _with_aux(entries: Directory, data: bytes) -> tuple[Directory, list[str]]:
     root = fromstring(data)
     wkt, grid = root.findtext("SRS"), {}
+    shift = 0.5 if places_centres(entries) else 0  # In pixels: an .aux.xml always places their corners.
     if transform := root.findtext("GeoTransform"):
-        corner, across, down = np.array(transform.split(","), float).reshape(2, 3).T
-        grid = _grid(entries, across, down, corner)
+        corner, across, down = _numbers(transform.split(",")).reshape(2, 3).T
+        grid = grid_tags(across, down, corner + (across + down) * shift)
     elif points := root.findall("GCPList/GCP"):
         wkt = root.findall("GCPList")[0].get("Projection")
-        shift = 0.5 * places_centres(entries)
-        numbers = np.array(
-            [[point.get(name, 0) for name in ("Pixel", "Line", "", *"XYZ")] for point in points], float
+        places = _numbers(
+            [[p.get("Pixel"), p.get("Line"), 0, p.get("X"), p.get("Y"), p.get("Z", 0)] for p in points]
         )
-        grid = {TIE_POINTS: Value.of(DOUBLE, *(numbers - [shift, shift, 0, 0, 0, 0]).flat)}
+        places[:, :2] -= shift
+        grid = {TIE_POINTS: Value.of(DOUBLE, *places.flat)}
     if grid:
         entries = without(entries, GRID_TAGS) | grid
     if wkt:
@@ -126,8 +128,11 @@ def _band_items(root: Element, own: bytes) -> Directory:
     return {GDAL_METADATA: Value.of_text(tostring(items, "unicode"))} if len(items) > count else {}
 
 
-def _grid(entries: Directory, across: np.ndarray, down: np.ndarray, corner: np.ndarray) -> Directory:
-    return grid_tags(across, down, corner + (across + down) / 2 * places_centres(entries))
+def _numbers(texts: list) -> np.ndarray:
+    numbers = np.array(texts, float)
+    if not (np.abs(numbers) < 1e30).all():
+        raise ValueError("it holds a number that is no place")
+    return numbers
 
 
 def _text(data: bytes) -> str:
