@@ -78,12 +78,8 @@ class PCACodec(ArrayBytesCodec):
         if not is_exact and (fill_value != 0 or "max_error" not in keywords):
             keywords.setdefault("no_data", fill_value.item() + 0)  # The sum makes a bool a number.
         kind, patches = chunk.origin if isinstance(chunk, _Decoded) else (None, [])
-        if (
-            is_exact
-            or keywords.get("size")
-            or keywords.get("ratio")
-            or kind != (samples.shape, samples.dtype)
-        ):
+        promises_size = keywords.get("size") or keywords.get("ratio")
+        if is_exact or promises_size or kind != (samples.shape, samples.dtype):
             return pca_image.encode(samples, **keywords)
         return _packed(_patched(patches, samples, keywords))
 

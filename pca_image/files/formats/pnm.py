@@ -60,11 +60,8 @@ def read(stream: BinaryIO, request: Request) -> Picture:
         raise ValueError("its header is incomplete")
     header, start = frames[request.frame_among(len(frames))]
     stream.seek(start)
-    samples = (
-        _text_samples(stream, header)
-        if header.kind in "123"
-        else read_samples(stream, header.shape, header.dtype)
-    )
+    is_text = header.kind in "123"
+    samples = _text_samples(stream, header) if is_text else read_samples(stream, header.shape, header.dtype)
     if header.kind in "Ff":
         return Picture(samples[::-1])  # Rows run upwards.
     if header.kind in "14":

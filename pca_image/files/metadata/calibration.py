@@ -63,9 +63,8 @@ def no_data_of(tags: Tags, dtype: np.dtype) -> float | None:
         if dtype.kind == "f":
             # Writers print the lowest float with too few digits, which can round it out of range.
             value, largest = float(text), float(np.finfo(dtype).max)
-            return float(
-                dtype.type(np.sign(value) * largest if abs(abs(value) / largest - 1) < 1e-5 else value)
-            )
+            is_extreme = abs(abs(value) / largest - 1) < 1e-5
+            return float(dtype.type(np.sign(value) * largest if is_extreme else value))
         value = int(text) if text.lstrip(b"-").isdigit() else float(text)
         if dtype.kind in "iu" and value == int(value) and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
             return int(value)

@@ -68,9 +68,8 @@ def _places(pixels: Element, sizes: dict[str, int], own_files: set, page_count: 
             start, first_page = (a * middle + b) * inner + c, int(run.get("IFD", 0))
             count = int(run.get("PlaneCount", 1 if "IFD" in run.attrib else page_count))
             for index in range(start, min(start + min(count, page_count), math.prod(sizes.values()))):
-                places[index // inner // middle, index // inner % middle, index % inner] = (
-                    first_page + index - start
-                )
+                place = index // inner // middle, index // inner % middle, index % inner
+                places[place] = first_page + index - start
             if len(places) > page_count:
                 raise ValueError("it describes more pages than there are")
     return places
@@ -120,11 +119,8 @@ def essential_ome(xml: bytes) -> bytes:
 
     def is_kept(element: Element) -> bool:
         is_empty = not (len(element) or element.attrib or element.text)
-        return (
-            is_empty
-            or element.tag in _ESSENTIAL
-            or any(part.get("ID") in more_axes for part in element.iter())
-        )
+        declares_axes = any(part.get("ID") in more_axes for part in element.iter())
+        return is_empty or element.tag in _ESSENTIAL or declares_axes
 
     prune(root)
     for image in root.findall("Image"):

@@ -20,6 +20,7 @@ from pca_image.limits import MAX_AXES
 
 _SHARED_TAGS = {*tag.MAP_TAGS, tag.GDAL_METADATA, tag.NO_DATA, tag.ORIENTATION}  # A stack has one of each.
 _UNREAD_TAGS = LAYOUT_TAGS | UNMOVABLE_TAGS.keys()
+_MOSAICS = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 _LAST_ENTRY_BYTES = 28  # With the link that follows it, in BigTIFF.
 _IMAGEJ_COUNTS = re.compile(rb"(?m)^(images|channels|slices|frames|hyperstack)=.*\n?")
 
@@ -60,9 +61,8 @@ def image_in(tiff: TiffFile, stream: BinaryIO, request: Request) -> Image:
     elif is_imagej(description):
         image = _as_imagej(image, description, request)
     if last_link and last_link not in offsets and image.offset is None:
-        if request.frame is None and (
-            len(pages) > 1 or is_ome(description) or _is_followed_by_data(chain[-1])
-        ):
+        had_more = len(pages) > 1 or is_ome(description) or _is_followed_by_data(chain[-1])
+        if request.frame is None and had_more:
             raise FormatError(f"it is cut short after page {len(pages)}; --frame still reads each whole page")
         image.left_out.append("pages past the end of the file")
     image.left_out.extend(_extras(image.pages[0], chain, stream))
@@ -101,9 +101,7 @@ def _extras(page: Any, chain: list[Any], stream: BinaryIO) -> Iterator[str]:
 def _full_size(page: Any) -> Any:
     """Previews and masks are no pages; a preview's children may hold the image itself."""
     family = [page, *(child.aspage() for child in page.pages or ())]
-    if any(
-        member.is_dng or member.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW) for member in family
-    ):
+    if any(member.is_dng or member.photometric in _MOSAICS for member in family):
         raise FormatError(RAW_REFUSAL)
     return next((member for member in family if not member.is_reduced and not member.is_mask), None)
 

@@ -113,15 +113,10 @@ def _extra_bands(samples: np.ndarray, page: Any) -> list[int]:
     """
     count = page.samplesperpixel - _COLOURS_OF[page.photometric]
     kinds = [*page.extrasamples, *[EXTRASAMPLE.UNSPECIFIED] * count][:count]
-    is_guessed = (
-        kinds == [EXTRASAMPLE.UNASSALPHA] and page.software == "tifffile.py" and samples.shape[-1] == 4
-    )
-    if (
-        is_guessed
-        and samples.itemsize > 1
-        and not 0.5 <= samples[..., 3].max() / full_scale(samples.dtype) <= 1
-    ):
-        return [EXTRASAMPLE.UNSPECIFIED]
+    is_guessed = kinds == [EXTRASAMPLE.UNASSALPHA] and page.software == "tifffile.py"
+    if is_guessed and samples.shape[-1] == 4 and samples.itemsize > 1:
+        most_opaque = samples[..., 3].max() / full_scale(samples.dtype)
+        return kinds if 0.5 <= most_opaque <= 1 else [EXTRASAMPLE.UNSPECIFIED]
     return kinds
 
 

@@ -33,9 +33,8 @@ def samples_of(image: Image, stream: BinaryIO, request: Request, missing: float)
         raise FormatError("its samples are not real numbers of 1 to 64 bits")
     if image.offset is not None:
         stream.seek(image.offset)
-        samples = read_samples(
-            stream, image.shape or first.shaped, first.dtype.newbyteorder(first.parent.byteorder)
-        )
+        dtype = first.dtype.newbyteorder(first.parent.byteorder)
+        samples = read_samples(stream, image.shape or first.shaped, dtype)
         return samples if image.shape else np.moveaxis(samples, 0, -1).reshape(shape)
     for page in image.pages:
         _check_decodable(page, request)
@@ -82,10 +81,8 @@ def _check_decodable(page: Any, request: Request) -> None:
 
 def _is_rgb_from_libtiff(page: Any) -> bool:
     is_subsampled = page.photometric == PHOTOMETRIC.YCBCR and page.subsampling != (1, 1)
-    is_old_jpeg = page.compression == COMPRESSION.OJPEG
-    return page.samplesperpixel == 3 and (
-        is_old_jpeg or (is_subsampled and page.compression not in _PICTURE_CODERS)
-    )
+    is_left_subsampled = is_subsampled and page.compression not in _PICTURE_CODERS
+    return page.samplesperpixel == 3 and (is_left_subsampled or page.compression == COMPRESSION.OJPEG)
 
 
 def _needs_libtiff(page: Any) -> bool:
@@ -97,15 +94,12 @@ def _decode_with_libtiff(page: Any, file: bytearray, absent: list[int], out: np.
     """Changes `file`: the page becomes its first, loses its orientation, and has no absent tiles."""
     if absent:
         present = next(index for index, count in enumerate(page.databytecounts) if count)
-        offsets, counts = (
-            ("TileOffsets", "TileByteCounts") if page.is_tiled else ("StripOffsets", "StripByteCounts")
-        )
-        _overwrite(file, page.tags[offsets], absent, page.dataoffsets[present])
-        _overwrite(file, page.tags[counts], absent, page.databytecounts[present])
+        piece = "Tile" if page.is_tiled else "Strip"
+        _overwrite(file, page.tags[f"{piece}Offsets"], absent, page.dataoffsets[present])
+        _overwrite(file, page.tags[f"{piece}ByteCounts"], absent, page.databytecounts[present])
     order = page.parent.byteorder
-    struct.pack_into(
-        *((order + "Q", file, 8) if page.parent.is_bigtiff else (order + "I", file, 4)), page.offset
-    )
+    link, place = ("Q", 8) if page.parent.is_bigtiff else ("I", 4)
+    struct.pack_into(order + link, file, place, page.offset)
     if orientation := page.tags.get(ORIENTATION):
         struct.pack_into(order + "H", file, orientation.offset, 65535)
     if _is_rgb_from_libtiff(page):
