@@ -61,8 +61,11 @@ def ssimulacra2(original: np.ndarray, other: np.ndarray) -> float:
 
 def linear_light(samples: np.ndarray, white: float) -> np.ndarray:
     """sRGB samples as float32 from 0 to 1."""
-    values = np.divide(samples, white, dtype=np.float32, order="C").clip(0, 1)
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    light = np.empty(samples.shape, np.float32)
+    for part, out in zip(samples, light, strict=True):  # The temporaries of a whole image would be large.
+        values = np.divide(part, white, dtype=np.float32, order="C").clip(0, 1)
+        out[...] = np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return light
 
 
 def _norms(original: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -14,8 +14,9 @@ from pca_image.demo.question import Answer, Question
 from pca_image.errors import TargetError
 
 PCA_CODECS = {"adaptive": Options(), "textbook": Options(patch=8)}
-PEER_NAMES = ("jpeg", "avif")
-CURVE_QUALITIES = (15, 30, 45, 58, 70, 82, 93)
+# The points of the curves. All but JPEG's are slow to code, and lie near a straight line.
+PCA_QUALITIES = (15, 35, 55, 75, 93)
+PEER_QUALITIES = {"jpeg": PEERS["jpeg"].settings, "avif": (5, 30, 50, 70, 90)}
 
 
 def contest(question: Question) -> Answer:
@@ -58,13 +59,11 @@ def _point(image: LessonImage, data: bytes, decoded: np.ndarray) -> Answer:
 @lru_cache(maxsize=8)
 def _curves(image: LessonImage) -> Answer:
     points = {
-        name: [
-            pca_file(image.file, replace(options, quality=quality)).figures() for quality in CURVE_QUALITIES
-        ]
+        name: [pca_file(image.file, replace(options, quality=quality)).figures() for quality in PCA_QUALITIES]
         for name, options in PCA_CODECS.items()
     }
-    for name in PEER_NAMES:
+    for name, qualities in PEER_QUALITIES.items():
         peer = PEERS[name]
-        files = [peer.encode(image.pixels, setting) for setting in peer.settings]
+        files = [peer.encode(image.pixels, quality) for quality in qualities]
         points[name] = [_point(image, data, peer.decode(data, image.pixels.shape)) for data in files]
     return points
