@@ -7,12 +7,13 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import pca_image
 from tests.cli.program import COMMAND, ENVIRONMENT, run
-from tests.codec.pictures import ROOT, photo
+from tests.codec.pictures import ROOT, field, photo
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ANALYSIS = ROOT / "docs/analysis.md"
@@ -38,6 +39,7 @@ def a_users_folder(tmp_path, monkeypatch):
     os.mkdir("photos")
     for name in "photo.png", "photo.jpg", "noisy.png", "photos/a.png":
         Image.fromarray(photo("coffee", 48, 64)).save(name)
+    np.save("cube.npy", field((24, 32, 6)))
     Path("vtm.json").write_text(json.dumps({"name": "VTM", "results": {"bpp": [1, 2], "psnr-rgb": [33, 40]}}))
 
 
