@@ -11,7 +11,7 @@ from pca_image.codec.patches import cosines
 from pca_image.pca import PCA
 
 NOISE_FLOOR = 3  # Components within this factor of the weakest are noise, and any axes serve them.
-FEW_BANDS = 4
+MOST_COARSE_BANDS = 4  # The axes of so few bands are stored in single bytes.
 DISTANCE = 3
 
 
@@ -30,7 +30,9 @@ def fit_colour(pixels: np.ndarray) -> bytes:
     pca = PCA().fit(np.concatenate([differences, -differences]) @ start.T)
     variances = pca.explained_variance_
     floor = (
-        variances[0] * 1e-9 if bands <= FEW_BANDS else max(variances[0] * 1e-9, NOISE_FLOOR * variances[-1])
+        variances[0] * 1e-9
+        if bands <= MOST_COARSE_BANDS
+        else max(variances[0] * 1e-9, NOISE_FLOOR * variances[-1])
     )
     axes = pca.components_[: min(max(np.count_nonzero(variances > floor), 1), bands - 1)].copy()
     number, unit = _number_type(bands)
@@ -65,7 +67,7 @@ def mix(matrix: np.ndarray, planes: np.ndarray) -> np.ndarray:
 
 
 def _number_type(bands: int) -> tuple[np.dtype, int]:
-    return (np.dtype("i1"), 127) if bands <= FEW_BANDS else (np.dtype("<i2"), 32767)
+    return (np.dtype("i1"), 127) if bands <= MOST_COARSE_BANDS else (np.dtype("<i2"), 32767)
 
 
 def _reflect(rows: np.ndarray, tail: np.ndarray) -> None:

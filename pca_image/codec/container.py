@@ -193,9 +193,8 @@ def _read_leading_sections(stream: BinaryIO, max_pixels: float) -> tuple[Header,
     _check_magic(stream)
     version = read_bytes(stream, 1)[0]
     if not 1 <= version <= VERSION:
-        _check_sum(
-            MAGIC + bytes([version]) + stream.read()
-        )  # Every version ends so, which tells new from damaged.
+        # Every version ends in a checksum, which tells new from damaged.
+        _check_sum(MAGIC + bytes([version]) + stream.read())
         require(version, "there is no format version 0")
         raise FormatError(f"the file has format version {version}; a newer pca-image is needed to read it")
     require(read_bytes(stream, 1) == HEADER, "it does not start with a header")
@@ -206,10 +205,8 @@ def _read_leading_sections(stream: BinaryIO, max_pixels: float) -> tuple[Header,
     if tag == FIGURES:
         header, tag = with_figures(header, read_payload(stream, _LONGEST_HEADER)), read_bytes(stream, 1)
     if tag == METADATA and version == 1:
-        header, tag = (
-            replace(header, metadata=read_payload(stream, MAX_METADATA_BYTES)),
-            read_bytes(stream, 1),
-        )
+        header = replace(header, metadata=read_payload(stream, MAX_METADATA_BYTES))
+        tag = read_bytes(stream, 1)
     if tag == ORIGIN and version > 1:
         header, tag = replace(header, origin=read_payload(stream, MAX_METADATA_BYTES)), read_bytes(stream, 1)
     return header, tag

@@ -2,30 +2,21 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pca_image.codec import container, exact
-from pca_image.codec.adaptive.choices import BasisKey, Fit
-from pca_image.codec.adaptive.spectrum import SpectrumFit
+from pca_image.codec.adaptive.choices import BasisKey
 from pca_image.codec.arithmetic import own_arithmetic
 from pca_image.codec.arrays.tile import TileCoder
 from pca_image.codec.arrays.transform import code_bases
-from pca_image.codec.entropy.coder import Prediction, Reader, code_lengths
-from pca_image.codec.entropy.coefficients import last_ranks
-from pca_image.codec.entropy.network import Network
+from pca_image.codec.entropy.counting import CountingReader
 from pca_image.codec.header import ARRAY
-from pca_image.codec.patches import grid_of
+from pca_image.codec.patch_map import KINDS, read_patches
 from pca_image.codec.stored import StoredImage
-from pca_image.codec.tiles import size_of
-from pca_image.errors import OptionError
 from pca_image.limits import MAX_PIXELS
 
-# Only the last kind has vectors that come from this image. Built-in ones are PCA of other photographs.
-KINDS = ("cosines", "reordered cosines", "built in", "fitted")
-COSINES, REORDERED, BUILT_IN, FITTED = range(len(KINDS))
 _PARTS = (
     "bases",
     "masks",
@@ -46,30 +37,6 @@ _EXACT_SECTIONS = (
     container.MASK,
     container.PLAIN,
 )
-_PATCH_FIELDS = ["channel", "top", "left", "height", "width", "k", "basis", "kind", "fitted"]
-_PATCH_TYPE = np.dtype([(name, bool if name == "fitted" else np.int32) for name in _PATCH_FIELDS])
-
-
-class CountingReader(Reader):
-    """Adds up the bits that each topic takes."""
-
-    def __init__(self, networks: Mapping[str, Network], data: bytes) -> None:
-        super().__init__(networks, data)
-        self.bits: dict[object, float] = defaultdict(float)
-
-    def symbols(self, prediction: Prediction, symbols: np.ndarray | None) -> np.ndarray:
-        symbols = super().symbols(prediction, symbols)
-        self.bits[self.topic] += float(code_lengths(prediction.probabilities, symbols).sum())
-        return symbols
-
-    def run(self, table: np.ndarray, count: int, symbols: np.ndarray | None) -> np.ndarray:
-        symbols = super().run(table, count, symbols)
-        self.bits[self.topic] -= float(np.log2(table / table.sum() + 2**-24).take(symbols).sum())
-        return symbols
-
-    def uniform(self, sizes: np.ndarray, values: np.ndarray | None) -> np.ndarray:
-        self.bits[self.topic] += float(np.log2(sizes).sum())
-        return super().uniform(sizes, values)
 
 
 @own_arithmetic()
@@ -165,13 +132,13 @@ def _of_patches(
     totals: dict[tuple, Counter] = defaultdict(Counter)  # By channel, height, width and kind.
     side_bits: dict[object, float] = defaultdict(float)
     for index in range(len(file.windows) if details or not header.textbook else 0):
-        patches, bits, kinds = _read_patches(file, index)
+        patches, bits, kinds = read_patches(file, index)
         _add_patches(totals, patches, (header.height, header.width))
         for topic, count in bits.items():
             if isinstance(topic, BasisKey):
                 totals[topic.channel, *topic.shape, kinds[topic]]["bits"] += round(count)
             side_bits["bases" if isinstance(topic, BasisKey) else topic] += count
-    if header.textbook:
+    if header.textbook and details:
         vectors = [len(basis.vector_numbers) + 1 for basis in file.bases]
         for (channel, *_), total in totals.items():
             total["bits"] = 8 * size[container.BASES] * vectors[channel] // sum(vectors)
@@ -187,71 +154,6 @@ def _of_patches(
         "basis_shares": _shares(totals),
         "channel_details": [_channel(totals, channel) for channel in range(header.colour_channels) if totals],
     }
-
-
-@own_arithmetic()
-def patch_map(data: bytes) -> np.recarray:
-    """A row a patch: channel, top, left, height, width, k, its kind among KINDS, and if that is fitted."""
-    file = StoredImage(data)
-    if not file.header.in_patches:
-        raise OptionError("the file has no patches; encode it with pca_only=True")
-    return np.concatenate([_read_patches(file, index)[0] for index in range(len(file.windows))]).view(
-        np.recarray
-    )
-
-
-@own_arithmetic()
-def textbook_parts(data: bytes) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
-    """The colour axes, and for each channel its mean patch, components and coefficients (patches, k)."""
-    file = StoredImage(data)
-    header, shape = file.header, file.bases[0].shape
-    grid = grid_of((header.height, header.width), shape)
-    scores = [np.zeros((*grid, len(basis.components)), np.float32) for basis in file.bases]
-    for index, window in enumerate(file.windows):
-        (rows, columns), top, left = (
-            grid_of(size_of(window), shape),
-            *(w.start // s for w, s in zip(window, shape, strict=True)),
-        )
-        for whole, part in zip(scores, file.scores(index), strict=True):
-            whole[top : top + rows, left : left + columns] = part.reshape(rows, columns, whole.shape[2])
-    return file.axes, [
-        (basis.mean * header.step, basis.components, whole.reshape(grid[0] * grid[1], -1) * header.step)
-        for basis, whole in zip(file.bases, scores, strict=True)
-    ]
-
-
-def _read_patches(
-    file: StoredImage, index: int
-) -> tuple[np.ndarray, dict[object, float], dict[BasisKey, int]]:
-    """A tile's rows of the patch map, its bits by topic, and the kind of each basis that it stores."""
-    window, bits, kinds = file.windows[index], {}, {}
-    if shape := file.header.patch:
-        scores = file.scores(index)
-        channel, row, column = np.indices((len(scores), *grid_of(size_of(window), shape))).reshape(3, -1)
-        top, left, (height, width), basis, kind = row * shape[0], column * shape[1], shape, 0, FITTED
-        ranks = [(part != 0) * np.arange(1, part.shape[1] + 1) for part in scores]
-        k = np.concatenate([part.max(axis=1, initial=0) for part in ranks])
-    else:
-        reader = CountingReader(*file.stream(index))
-        tile, bits = file.tile(index, reader), reader.bits
-        patches, kinds = tile.patches, {key: _kind_of(fit) for key, fit in tile.fits.items()}
-        channel, top, left = patches.grid.locate(patches.block, patches.node)
-        keys = [run.key for run in patches.runs]
-        by_run = np.array([(*key.shape, kinds.get(key, BUILT_IN if key.choice else COSINES)) for key in keys])
-        height, width, kind = by_run[patches.run_numbers].T
-        k = last_ranks(tile.coefficients, patches.sizes)
-        basis = patches.choice + np.isin(kind, (REORDERED, FITTED)) * (
-            index << 8
-        )  # Each tile stores its own.
-    top, left = top + window[0].start, left + window[1].start
-    columns = np.broadcast_arrays(channel, top, left, height, width, k, basis, kind, kind == FITTED)
-    return np.rec.fromarrays(columns, dtype=_PATCH_TYPE), bits, kinds
-
-
-def _kind_of(fit: Fit) -> int:
-    if isinstance(fit, SpectrumFit) or fit.rounds:
-        return FITTED
-    return BUILT_IN if fit.start_choice else REORDERED if fit.scan_order else COSINES
 
 
 def _add_patches(totals: dict[tuple, Counter], patches: np.ndarray, size: tuple[int, int]) -> None:

@@ -1,7 +1,8 @@
 """How far decoded samples are from their originals. What is no measurement counts in no figure."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,32 +60,37 @@ def slabs(shape: tuple[int, ...]) -> list[tuple[slice, ...]]:
 
 def measure(original: np.ndarray, decoded: np.ndarray, header: Header) -> Errors:
     """The errors of a decoded file, by the rules of the figures that its header holds."""
-    (first, opacity), (second, _) = (
-        split_alpha(original, header.alpha),
-        split_alpha(np.ma.getdata(decoded), header.alpha),
+    visible_only = bool(header.hidden) or header.version == 1
+    return _errors(
+        original, decoded, header.psnr_peak, header.alpha, visible_only, partial(set_aside, header=header)
     )
-    hides = header.hidden or header.version == 1
-
-    def of_slab(slab: tuple[slice, ...]) -> Errors:
-        left_out = set_aside(first[slab], header)
-        if hides and opacity is not None:
-            clear = np.broadcast_to(np.ma.getdata(opacity)[slab[:-1]][..., None] == 0, first[slab].shape)
-            left_out = clear if left_out is None else clear | left_out
-        return errors_of(
-            np.ma.getdata(first[slab]),
-            second[slab],
-            header.psnr_peak,
-            None if left_out is None else ~left_out,
-        )
-
-    return total(map(of_slab, slabs(first.shape)))
 
 
 def psnr(original: np.ndarray, other: np.ndarray, peak: float, alpha: bool = False) -> float:
     """Decibels over the colour bands of the original's visible pixels; infinite where they are equal."""
-    return measure(
-        original, other, Header(original.shape, original.dtype, alpha, 0, peak, "", 1, (), version=1)
-    ).psnr
+    return _errors(original, other, peak, alpha, True, lambda _: None).psnr
+
+
+def _errors(
+    original: np.ndarray,
+    other: np.ndarray,
+    peak: float,
+    alpha: bool,
+    visible_only: bool,
+    aside_in: Callable[[np.ndarray], np.ndarray | None],
+) -> Errors:
+    first, opacity = split_alpha(original, alpha)
+    second = split_alpha(np.ma.getdata(other), alpha)[0]
+
+    def of_slab(slab: tuple[slice, ...]) -> Errors:
+        left_out = aside_in(first[slab])
+        if visible_only and opacity is not None:
+            clear = np.broadcast_to(np.ma.getdata(opacity)[slab[:-1]][..., None] == 0, first[slab].shape)
+            left_out = clear if left_out is None else clear | left_out
+        counted = None if left_out is None else ~left_out
+        return errors_of(np.ma.getdata(first[slab]), second[slab], peak, counted)
+
+    return total(map(of_slab, slabs(first.shape)))
 
 
 def explained_share(errors: Errors, ordinary: np.ndarray, header: Header) -> float:

@@ -38,9 +38,7 @@ class Header:
     post_filter: int = 0
     mode: str = ADAPTIVE
     picture_axes: tuple[int, int] = 0, 1  # These are coded first, and then the others in their order.
-    limits: tuple[Any, Any] | None = (
-        None  # The lowest and highest ordinary sample; others are stored exactly.
-    )
+    limits: tuple[Any, Any] | None = None  # Of the ordinary samples; others are stored exactly.
     no_data: Any = None
     masked: bool = False  # Whether the array is a numpy masked array.
     hidden: bytes = b""  # The one colour of every pixel under alpha 0, if there is such a colour.
@@ -124,19 +122,13 @@ def unpack_header(data: bytes, version: int) -> Header:
     kind = read_bytes(stream, 1)[0]
     if version == 1:
         require(kind & 7 < 6, "its sample type is unknown")
-        number, mode, axes, flags = (
-            kind & 7,
-            MODES[kind >> 5 & 1],
-            2 + (kind >> 4 & 1),
-            kind >> 3 & 1 | kind >> 6 << 4,
-        )
+        dtype, mode, axes = SAMPLE_TYPES[kind & 7], MODES[kind >> 5 & 1], 2 + (kind >> 4 & 1)
+        flags = kind >> 3 & 1 | kind >> 6 << 4
     else:
         require(kind & 15 < len(SAMPLE_TYPES), "its sample type is unknown")
-        number, mode, axes, flags = kind & 15, MODES[kind >> 4 & 3], 2 + (kind >> 6), read_bytes(stream, 1)[0]
-    dtype, (alpha, has_no_data, masked, hidden) = (
-        SAMPLE_TYPES[number],
-        (bool(flags >> bit & 1) for bit in range(4)),
-    )
+        dtype, mode, axes = SAMPLE_TYPES[kind & 15], MODES[kind >> 4 & 3], 2 + (kind >> 6)
+        flags = read_bytes(stream, 1)[0]
+    alpha, has_no_data, masked, hidden = (bool(flags >> bit & 1) for bit in range(4))
     model, step = read_fields(stream, _MODEL_AND_STEP)
     shape = _read_numbers(stream, axes)
     picture_axes = _read_numbers(stream, 2) if version > 1 and axes > 2 else (0, 1)

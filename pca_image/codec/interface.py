@@ -9,12 +9,13 @@ import numpy as np
 from pca_image.codec import container
 from pca_image.codec.colour import mix
 from pca_image.codec.decoder import decode
-from pca_image.codec.describe import describe, patch_map
+from pca_image.codec.describe import describe
 from pca_image.codec.encoder import encode_image
 from pca_image.codec.figures import distances, psnr
 from pca_image.codec.header import Header
 from pca_image.codec.options import Options
 from pca_image.codec.overlap import Shift, average_over_shifts
+from pca_image.codec.patch_map import patch_map
 from pca_image.codec.patches import Shape, cosine_basis, from_vectors, grid_of, to_vectors
 from pca_image.codec.samples import FULL_SCALE, checked, is_wide, split_alpha
 from pca_image.codec.search.filling import fill_unseen

@@ -69,9 +69,12 @@ def frequencies(shape: Shape) -> tuple[np.ndarray, np.ndarray]:
     return down[order], across[order]
 
 
-def cosine_basis(shape: Shape) -> np.ndarray:
-    """The cosine functions of a patch as rows, from low frequency to high."""
-    return np.kron(cosines(shape[0]), cosines(shape[1]))[_raster_of_rank(shape)]
+def cosine_basis(shape: Shape, count: int | None = None) -> np.ndarray:
+    """The cosine functions of a patch as rows, from low frequency to high: all, or the first `count`."""
+    down, across = (
+        cosines(side)[index[:count]] for side, index in zip(shape, frequencies(shape), strict=True)
+    )
+    return (down[:, :, None] * across[:, None]).reshape(len(down), -1)
 
 
 def to_cosine(vectors: np.ndarray, shape: Shape) -> np.ndarray:
@@ -84,9 +87,9 @@ def to_cosine(vectors: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def from_cosine(coordinates: np.ndarray, shape: Shape) -> np.ndarray:
-    """The inverse of `to_cosine`."""
+    """The inverse of `to_cosine`. A few leading coordinates may stand for all."""
     if coordinates.shape[1] <= LARGEST_DENSE_TRANSFORM:
-        return coordinates @ _dense(shape, coordinates.dtype)
+        return coordinates @ _dense(shape, coordinates.dtype)[: coordinates.shape[1]]
     down, across = (cosines(side).astype(coordinates.dtype) for side in shape)
     spectra = coordinates.take(_rank_of_raster(shape), axis=1)
     return (down.T @ (spectra.reshape(-1, shape[1]) @ across).reshape(-1, *shape)).reshape(coordinates.shape)
@@ -105,4 +108,4 @@ def _rank_of_raster(shape: Shape) -> np.ndarray:
 
 @cache
 def _dense(shape: Shape, dtype: np.dtype) -> np.ndarray:
-    return cosine_basis(shape).astype(dtype)
+    return cosine_basis(shape, LARGEST_DENSE_TRANSFORM).astype(dtype)

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 import pca_image
 from pca_image.codec import tiles
 from pca_image.codec.container import check
-from pca_image.codec.describe import describe, patch_map
+from pca_image.codec.describe import describe
 from pca_image.codec.encoder import encode_image
 from pca_image.codec.options import Options
+from pca_image.codec.patch_map import patch_map
 from pca_image.codec.quality import step_of
 from tests.codec.pictures import KINDS, content, grain, page, photo, psnr, round_trip
 

@@ -142,3 +142,11 @@ def test_a_region_of_one_value_is_exact_and_nearly_free():
 def test_textbook_pca_takes_at_most_256_bands():
     with pytest.raises(pca_image.FormatError, match="at most 256"):
         pca_image.encode(cube(300, 20), k=2)
+
+
+@pytest.mark.parametrize("options", [{"quality": 75}, {"max_error": 40}])
+def test_a_gentle_slope_beside_a_lake_does_not_become_a_plateau(options):
+    down, across = np.indices((200, 240))
+    ground = np.maximum(across - 16, 0) * 0.25 + np.maximum(down - 150, 0) * 20.0
+    decoded = round_trip(np.rint(ground).astype("i2"), **options)[1]
+    assert decoded[:140, 100:120].mean() > 12 + decoded[:140, :16].mean()

@@ -197,3 +197,53 @@ def test_floats_that_came_from_whole_numbers_cost_what_those_do():
     for floats in whole, by_plane, scaled:
         float_size, decoded = round_trip(floats)
         assert np.array_equal(decoded, floats) and float_size < 1.08 * size
+
+
+def packed(shape, varying=()):
+    """Whole numbers, with a scale and an offset that differ along some axes."""
+    random, sides = (
+        np.random.default_rng(0),
+        [side if axis in varying else 1 for axis, side in enumerate(shape)],
+    )
+    whole = np.rint(field(shape) * 1500 + random.normal(0, 4, shape))
+    return whole, random.uniform(0.0031, 0.0032, sides), random.uniform(-2, 2, sides)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    ("shape", "varying"), [((150, 160), ()), ((10, 50, 48), (0,)), ((3, 4, 50, 40), (0, 1))]
+)
+def test_unpacked_floats_cost_little_more_than_their_whole_numbers(dtype, shape, varying):
+    whole, scale, offset = packed(shape, varying)
+    floats = whole.astype(dtype) * scale.astype(dtype) + offset.astype(dtype)
+    floats[..., :9, :9] = np.nan
+    size, decoded = round_trip(floats)
+    assert decoded.tobytes() == floats.tobytes()
+    assert 8 * (size - round_trip(whole.astype("i2"))[0]) < (4 if dtype == "f4" else 5.5) * whole.size
+
+
+def test_float64_that_holds_float32_costs_no_more():
+    narrow = field((90, 100)).astype("f4")
+    size, decoded = round_trip(narrow.astype("f8"))
+    assert np.array_equal(decoded, narrow) and size < round_trip(narrow)[0] + 24
+
+
+def test_a_few_doubles_of_both_signs_cost_what_their_ranks_do():
+    ranks = np.rint(field((100, 120)) * 9).astype("i1")
+    size, decoded = round_trip(np.sinh(ranks / 7))
+    assert np.array_equal(decoded, np.sinh(ranks / 7)) and size < round_trip(ranks)[0] + 700
+
+
+@pytest.mark.parametrize("options", [{"max_error": 0.02}, {"psnr": 80}, {"size": 10**6}])
+@pytest.mark.parametrize("shape", [(150, 140), (8, 60, 50)])
+def test_loss_finer_than_the_samples_own_steps_costs_no_more_than_none(options, shape):
+    heights = (np.rint(field(shape) * 40) * 0.3048).astype("f4")
+    assert round_trip(heights, **options)[0] <= round_trip(heights)[0] + 16  # The figures take 16 bytes.
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}])
+def test_a_ramp_is_exact_and_nearly_free(options):
+    down, across = np.indices((120, 160))
+    ramp = np.dstack([3 * across, 5 * down, across + down]).astype("u1")
+    size, decoded = round_trip(ramp, **options)
+    assert np.array_equal(decoded, ramp) and size < 300

@@ -24,7 +24,7 @@ from tests.codec.pictures import ROOT
 FORMAT_1, FORMAT_2 = sorted(FROZEN.glob("*.pca")), sorted(FROZEN.glob("2/*.pca"))
 FILES = FORMAT_1 + FORMAT_2
 RELEASED_MODELS = {
-    "891f": "891f3b0bc4c78c24d2437ee695dccc59e07881b11bfcd795061de0811ac1336b",
+    "58e8": "58e8ca03f5c4bb8f5396afb6286d2dde025b0bd9cdffadfb088d7ab4a90f76e6",
     "c6ec": "c6ecdedb403a132d3dd22477f277becb9a4e65f80ce2edd8e7499fe6ef53cac7",
 }
 
@@ -79,9 +79,8 @@ def test_the_files_of_format_2_use_every_new_tool(monkeypatch):
         pca_image.decode(path.read_bytes())
     assert {type(numbering) for numbering, _ in layouts} == set(KINDS)
     ways = {(bool(layout.gain), bool(layout.step), layout.reach) for _, layout in layouts if layout.top}
-    assert ways == {(1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 1, 1)} and any(
-        layout.plain_bits for _, layout in layouts
-    )
+    assert ways == {(1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 1, 1)}
+    assert any(layout.plain_bits for _, layout in layouts) and any(layout.refinement for _, layout in layouts)
 
 
 def test_the_files_of_format_1_use_every_tool():

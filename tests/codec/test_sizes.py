@@ -13,7 +13,7 @@ from pca_image.codec.search.rounding import Rounding
 from tests.codec.pictures import grain, page, photo, psnr, round_trip
 
 TOLERANCE = 0.003
-GROWTH_PER_DB = 0.11  # Of the size's logarithm. It need only be right for the last tenths of a decibel.
+GROWTH_PER_DB = 0.13  # Of the size's logarithm. It need only be right for the last tenths of a decibel.
 
 # For each sample: its pixels, a quality, and the PSNR that this about reaches.
 SAMPLES = {
@@ -25,11 +25,11 @@ SAMPLES = {
 }
 # By effort.
 BYTES = {
-    "astronaut": {1: 9281, 2: 8925, 3: 8505, 4: 8324, 5: 8235, 6: 8133, 7: 8091, 8: 7329, 9: 6997},
-    "coffee": {1: 6526, 5: 5417, 9: 4500},
-    "camera": {1: 3917, 5: 3406, 9: 2926},
-    "grain": {1: 5693, 5: 1677, 9: 1659},
-    "page": {1: 30877, 5: 6766, 9: 6904},
+    "astronaut": {1: 9405, 2: 8886, 3: 8468, 4: 8234, 5: 8156, 6: 8034, 7: 8005, 8: 7211, 9: 6945},
+    "coffee": {1: 6590, 5: 5225, 9: 4341},
+    "camera": {1: 3937, 5: 3343, 9: 2864},
+    "grain": {1: 5550, 5: 1497, 9: 1477},
+    "page": {1: 30345, 5: 6291, 9: 6375},
 }
 
 # For each stage: a sample that needs it, and the change to an effort that takes it away.

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 import pca_image
 from pca_image.codec import tiles
 from pca_image.codec.container import check
-from pca_image.codec.describe import textbook_parts
 from pca_image.codec.encoder import encode_image
+from pca_image.codec.interface import stored_components
 from pca_image.codec.options import Options
+from pca_image.codec.stored import StoredImage
 from tests.codec.pictures import KINDS, content, photo, psnr, round_trip
 
 
@@ -45,13 +46,15 @@ def test_matches_pca_in_plain_numpy(monkeypatch, solver, tile_samples, k, patch,
 def test_variance_keeps_the_fewest_components_that_reach_it():
     _, eigenvalues = plain_numpy(photo(), 1, 8, 8)
     shares = eigenvalues.cumsum(axis=1) / eigenvalues.sum(axis=1, keepdims=True)
-    _, channels = textbook_parts(pca_image.encode(photo(), variance=0.99, color="rgb"))
-    assert [len(components) for _, components, _ in channels] == list((shares < 0.99).sum(axis=1) + 1)
+    data = pca_image.encode(photo(), variance=0.99, color="rgb")
+    assert stored_components(data) == list((shares < 0.99).sum(axis=1) + 1)
 
 
 def test_the_output_is_mean_plus_coefficients_times_basis():
     data, limits = pca_image.encode(photo("camera"), k=6), (photo("camera").min(), photo("camera").max())
-    _, [(mean, components, coefficients)] = textbook_parts(data)
+    file = StoredImage(data)
+    [basis], [scores], step = file.bases, file.scores(0), file.header.step
+    mean, components, coefficients = basis.mean * step, basis.components, scores * step
     np.testing.assert_allclose(components @ components.T, np.eye(6), atol=1e-5)
     for k in 2, 6:
         by_hand = (mean + coefficients[:, :k] @ components[:k]).reshape(24, 32, 8, 8).swapaxes(1, 2)

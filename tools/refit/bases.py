@@ -34,7 +34,7 @@ def fit_bases(planes: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
     parts: dict[Shape, list] = {shape: [] for shape in FAMILIES}
     for plane in planes:
         blocks = Grid(1, plane.shape[1:]).to_blocks(plane)
-        angles = tree.edge_directions(blocks)
+        angles = tree.angles_of(tree.edge_directions(blocks))
         for shape, (_, support) in FAMILIES.items():
             vectors = to_vectors(blocks, shape).reshape(-1, shape[0] * shape[1])
             leading = to_cosine(vectors, shape)[:, 1 : 1 + support]

@@ -62,7 +62,7 @@ def collect(pictures: Iterable[np.ndarray], model: Model) -> dict[Shape, Sample]
         # Large patches are rare and have the most to learn, so they are favoured.
         favour = (AREA / 64) ** -random.uniform(0, 0.035)
         candidates.adopt(tree.Prices(prices.costs * favour.astype(np.float32), prices.choices))
-        angles = tree.edge_directions(blocks)
+        angles = tree.angles_of(tree.edge_directions(blocks))
         for index, shape in enumerate(SHAPES):
             if (wide := (min(shape), max(shape))) in FAMILIES:
                 ids = candidates.leaves[SHAPE_INDEX[candidates.leaves % NODES] == index]

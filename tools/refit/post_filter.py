@@ -8,7 +8,16 @@ import numpy as np
 from pca_image.codec.adaptive.decoding import rebuild_planes
 from pca_image.codec.adaptive.fitted_filter import apply_fitted_filter, built_in_weights
 from pca_image.codec.adaptive.partition import CELL
-from pca_image.codec.adaptive.post_filter import BASIS, SIDE, Stage, add_correction, describe_cells, to_scores
+from pca_image.codec.adaptive.post_filter import (
+    BASIS,
+    LEVELS,
+    SIDE,
+    TWO_CHANNELS,
+    Stage,
+    add_correction,
+    describe_cells,
+    to_scores,
+)
 from pca_image.codec.adaptive.tile import Tile
 from pca_image.codec.model import Model
 from pca_image.codec.overlap import sum_over_grids
@@ -20,6 +29,7 @@ from tools.refit.learning import Perceptron
 NETWORKS = {
     "first quick": ([24], 10000),
     "later quick": ([16], 6000),
+    "later quickest": ([16], 6000),
     "first": ([48], 8000),
     "later": ([24], 3000),
     "first thorough": ([128, 96], 8000),
@@ -60,7 +70,8 @@ def fit_stage(examples: list[Example], stage: Stage, model: Model, patience: flo
     """Goes on from the model's network, if it has one."""
     basis, start = model.arrays[BASIS], model.layers(stage.network)
     hidden, steps = NETWORKS[stage.network]
-    steps, random, later = max(int(steps * patience), 20), np.random.default_rng(0), "later" in stage.network
+    steps, random = max(int(steps * patience), 20), np.random.default_rng(0)
+    later = [1] if stage == LEVELS[TWO_CHANNELS][1] else [1, 1, 2] if "later" in stage.network else []
     net = Perceptron.like(start, steps, RATE / 3) if start else None
     passes: list = []
 
@@ -97,13 +108,13 @@ def fit_stage(examples: list[Example], stage: Stage, model: Model, patience: flo
     return {f"{stage.network}.{index}": layer.astype(np.float16) for index, layer in enumerate(net.layers)}
 
 
-def _batch(examples: list[Example], later: bool, random: np.random.Generator) -> Iterable[np.ndarray]:
-    """Crops side by side, as one picture: the first channel, with one secondary channel if `later`."""
+def _batch(examples: list[Example], later: list[int], random: np.random.Generator) -> Iterable[np.ndarray]:
+    """Crops side by side, as one picture: the first channel, with one of any `later` channels."""
     crops = []
     for index in random.integers(len(examples), size=CROPS):
         errors, decoded, cells = examples[index]
         top, left = (SIDE * random.integers((side - CROP) // SIDE + 1) for side in errors.shape[1:])
-        channels = [0, random.choice([1, 1, 2])] if later else [0]
+        channels = [0, random.choice(later)] if later else [0]
         window = np.s_[channels, top : top + CROP, left : left + CROP]
         in_cells = cells[
             :, channels[-1:], top // CELL : (top + CROP) // CELL, left // CELL : (left + CROP) // CELL

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pca_image.codec.adaptive.post_filter import BASIS, LEVELS
+from pca_image.codec.adaptive.post_filter import BASIS, LEVELS, TWO_CHANNELS
 from pca_image.codec.model import DEFAULT, EXTENDS, FORMAT, THOROUGH, Model
 from pca_image.codec.options import Options
 from tools.refit import ac_prediction, bases, coding, conditional, post_filter, probabilities
@@ -39,7 +39,7 @@ class Recipe:
             self._add(conditional.fit_classes(conditional.collect(planes, self.model), self.model, rounds))
 
     def fit_quick_networks(self) -> None:
-        self._fit_networks(self._varied(350, seed=2), coding.QUICK, [1, 2])
+        self._fit_networks(self._varied(350, seed=2), coding.QUICK, [1, 2, TWO_CHANNELS])
 
     def fit_thorough_networks(self) -> None:
         self._fit_networks(self._varied(210, seed=3), coding.THOROUGH, [THOROUGH])
@@ -51,7 +51,7 @@ class Recipe:
         self._add(probabilities.fit_networks(symbols, self._patience))
         if BASIS not in self.model.arrays:
             self._add({BASIS: post_filter.fit_basis(decoded)})
-        for stage in (stage for level in levels for stage in LEVELS[level]):
+        for stage in {stage.network: stage for level in levels for stage in LEVELS[level]}.values():
             self._add(post_filter.fit_stage(decoded, stage, self.model, self._patience))
 
     def _varied(self, count: int, seed: int) -> coding.Pictures:

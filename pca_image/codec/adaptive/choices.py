@@ -24,9 +24,7 @@ from pca_image.codec.patches import Shape
 FIRST_LOCAL = 1 + DIRECTIONS
 MOST_LOCAL = 32
 CHOICES = FIRST_LOCAL + MOST_LOCAL
-MOST_FIT_ENTRIES = (
-    1 << 23
-)  # Over the matrices of a tile's fitted bases: it bounds a reader's time and memory.
+MOST_FIT_ENTRIES = 1 << 23  # In all of a tile's fitted bases: it bounds a reader's time and memory.
 
 # Directions wrap around, so they are averaged as waves: cosine and sine of 1, 2 and 4 times the angle.
 _ANGLES = np.outer([1, 2, 4], np.arange(DIRECTIONS)) * (2 * np.pi / DIRECTIONS)

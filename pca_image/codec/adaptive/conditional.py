@@ -104,7 +104,7 @@ def predict(borders: np.ndarray, classes: np.ndarray, shape: Shape, model: Model
 
 @cache
 def _cosines(shape: Shape, support: int) -> np.ndarray:
-    return cosine_basis(shape)[1 : 1 + support].astype(np.float32)
+    return cosine_basis(shape, 1 + support)[1:].astype(np.float32)
 
 
 def _wave_numbers(layout: Layout, ids: np.ndarray) -> np.ndarray:

@@ -41,9 +41,9 @@ LEVELS = {
     2: (Stage("first", _SHIFTS[:4], 8), Stage("later", _SHIFTS[:2], 6)),
     3: (Stage("first thorough", _SHIFTS, 8), Stage("later thorough", _SHIFTS[:6], 6)),
 }
-# Level 1 for the two strongest channels alone. The others have little error to take out.
+# The quickest level leaves out all but the two strongest channels. The others have little error to take out.
 TWO_CHANNELS = 4
-LEVELS[TWO_CHANNELS] = LEVELS[1]
+LEVELS[TWO_CHANNELS] = LEVELS[1][0], Stage("later quickest", _SHIFTS[:1], 4)
 
 # Maps the network's inputs (features, patches), and the terms that its gains multiply, to a change of scores.
 Shrink = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -14,6 +14,8 @@ from pca_image.codec.adaptive.runs import Patches, Run
 from pca_image.codec.adaptive.steps import Steps
 from pca_image.codec.patches import Shape, from_cosine, patch_view, to_cosine
 
+SMOOTH_RANKS, LEAST_SORTED_AREA = 32, 512
+
 
 def project(blocks: np.ndarray, patches: Patches, steps: Steps, expected: np.ndarray | None) -> np.ndarray:
     """The flat coefficients of blocks (n, BLOCK, BLOCK), unrounded, with 0 in place of the means.
@@ -43,7 +45,7 @@ def rebuild(
     """
     channels, rows, columns = patches.grid.shape
     planes = np.zeros((channels, rows * BLOCK, columns * BLOCK), np.float32)
-    channel, top, left = patches.grid.locate(patches.block, patches.node)
+    corners = np.array(patches.grid.locate(patches.block, patches.node))
     for shape, span, runs in _by_shape(patches):
         flat = coefficients[patches.starts[span.start] : patches.starts[span.stop]]
         coordinates = flat.reshape(span.stop - span.start, -1)
@@ -53,9 +55,18 @@ def rebuild(
         if expected is not None:
             coordinates[:, predicted_ranks(shape)] += expected[span]
         coordinates[:, 0] = means[span] * math.sqrt(coordinates.shape[1])
-        place = channel[span], top[span] // shape[0], left[span] // shape[1]
-        patch_view(planes, shape)[place] = from_cosine(coordinates, shape).reshape(-1, *shape)
+        view, place = patch_view(planes, shape), corners[:, span] // np.array([1, *shape])[:, None]
+        for some, ranks in _by_detail(coordinates):
+            view[*place[:, some]] = from_cosine(coordinates[some, :ranks], shape).reshape(-1, *shape)
     return planes
+
+
+def _by_detail(coordinates: np.ndarray) -> list[tuple[np.ndarray | slice, int | None]]:
+    """Rows, and how many of their ranks matter. Most large patches are smooth, and need only a few."""
+    if coordinates.shape[1] < LEAST_SORTED_AREA:
+        return [(slice(None), None)]
+    detailed = (coordinates[:, SMOOTH_RANKS:] != 0).any(axis=1)
+    return [(~detailed, SMOOTH_RANKS), (detailed, None)]
 
 
 def _by_shape(patches: Patches) -> Iterator[tuple[Shape, slice, list[Run]]]:

@@ -20,11 +20,21 @@ from pca_image.codec.entropy.integers import code_signed_list
 LARGEST_WEIGHT = 4 << WEIGHT_BITS
 CHUNK = 8192
 LARGEST_NOTED = 1 << 18  # Of a correction, as its neighbours' context.
+COARSEST = 12
 FITTED_PASS = 160  # A pass with fewer samples keeps the weights that it inherits.
 # For: a constant; the nearest and the farther neighbours' corrections; the nearest's distance from the
 # prediction; whether any is lacking; the prediction's distance from 0 and from the top; and the
 # references' corrections.
 FIRST_SCALE_WEIGHTS = np.array([100, 14, 16, 12, 24, 0, 0]), np.array([100, 10, 14, 10, 20, 0, 0, 14])
+
+
+class Method(NamedTuple):
+    step: int
+    reach: int  # Which of the stencils.
+    refinement: int  # How much finer the coarse levels' steps are, since all the rest is predicted from them.
+
+    def step_at(self, coarseness: int) -> int:
+        return max(16 * self.step // (16 + self.refinement * min(coarseness, COARSEST)), 1)
 
 
 class Update(NamedTuple):
@@ -50,6 +60,7 @@ class Pass(NamedTuple):
     sizes: np.ndarray  # The magnitudes of their corrections.
     places: np.ndarray
     targets: np.ndarray | None
+    step: int
 
 
 class Weights(NamedTuple):
@@ -60,8 +71,8 @@ class Weights(NamedTuple):
 class Interpolator:
     """Codes the numbers, from 0 to `top`, of a tile (planes, height, width)."""
 
-    def __init__(self, coder: Coder, top: int, step: int, reach: int, source: Source | None) -> None:
-        self._coder, self._top, self._step, self._reach, self._source = coder, top, step, reach, source
+    def __init__(self, coder: Coder, top: int, method: Method, source: Source | None) -> None:
+        self._coder, self._top, self._method, self._source = coder, top, method, source
         self._tables = Tables(coder)
 
     def code(self, seen: np.ndarray) -> np.ndarray:
@@ -71,19 +82,18 @@ class Interpolator:
             padded, padded_sizes = level.padded(values, np.nan), level.padded(sizes, 0)
             for number in level.passes:
                 wanted = level.samples_in(seen, number)
-                places = pyramid.places_of(padded.shape, number)[wanted]
+                places = pyramid.places_of(padded.shape, number, wanted)
                 if not len(places):
                     continue
-                stencil = stencil_of(number, len(level.planes) - 1, self._reach)
+                stencil = stencil_of(number, len(level.planes) - 1, self._method.reach)
                 targets = (
                     None if self._source is None else level.samples_in(self._source.values, number)[wanted]
                 )
                 # A pass inherits from the last of its kind at this spacing, or else at any.
-                first = Weights(
-                    np.stack([stencil.first_weights] * 2), FIRST_SCALE_WEIGHTS[level.has_references]
-                )
+                first = Weights(stencil.first_weights, FIRST_SCALE_WEIGHTS[level.has_references])
                 weights = latest.get((stencil, level.spacing)) or latest.get((stencil,)) or first
-                weights = self._code_pass(Pass(stencil, padded, padded_sizes, places, targets), weights)
+                step = self._method.step_at(level.coarseness)
+                weights = self._code_pass(Pass(stencil, padded, padded_sizes, places, targets, step), weights)
                 latest[stencil, level.spacing] = latest[stencil,] = weights
             level.store(values, padded)
             level.store(sizes, padded_sizes)
@@ -101,7 +111,7 @@ class Interpolator:
             predicted[chunk] = self._predict(this, matrix, this.places[chunk], features[:, chunk])
         centres, logs = np.rint(predicted), logarithms(features)
         # Where every unit counts, the side that the prediction leans to is the likelier one.
-        step = np.copysign(1, predicted - centres) if self._step == 1 else np.float64(self._step)
+        step = np.copysign(1, predicted - centres) if this.step == 1 else np.float64(this.step)
 
         corrections = fitted = None
         if source and this.targets is not None:
@@ -124,9 +134,7 @@ class Interpolator:
             differences, wanted = this.stencil.differences @ near, this.targets[::stride] - near[0]
             for row, columns in enumerate([np.delete(np.arange(len(wanted)), lacking), lacking]):
                 some = differences.take(columns, axis=1), wanted[columns]
-                updates[row] = self._source.fit_weights(
-                    *some, weights[row], stride * len(columns), self._step
-                )
+                updates[row] = self._source.fit_weights(*some, weights[row], stride * len(columns), this.step)
         weights = weights.copy()
         for row, update in zip(weights, updates, strict=True):
             if self._coder.flag(None if self._source is None else update is not None):
@@ -150,8 +158,8 @@ class Interpolator:
         sizes = pyramid.gather(this.sizes, places, this.stencil.offsets[: 3 * NEAREST] + references)
         features[0], features[4], features[4, lacking] = BIAS_SIZE, 1, 2
         features[1:3] = _MEANS @ sizes[: 3 * NEAREST] + np.float32(1 / 8)
-        features[3] = (np.abs(near[:NEAREST] - centres).sum(axis=0) / self._step + 1 / 2) / NEAREST
-        features[5], features[6] = centres / self._step + 1, (self._top - centres) / self._step + 1
+        features[3] = (np.abs(near[:NEAREST] - centres).sum(axis=0) / this.step + 1 / 2) / NEAREST
+        features[5], features[6] = centres / this.step + 1, (self._top - centres) / this.step + 1
         if references:
             features[7] = (sizes[-2] + sizes[-1] + 1) / 2
         return predicted

@@ -64,7 +64,7 @@ def _code_pass(
     coder: Coder, counts: Counts, padded: np.ndarray, number: int, wanted: np.ndarray | None
 ) -> None:
     around, target = pyramid.known_neighbours(number), pyramid.samples_of(padded[0], number)
-    bits, doubtful = np.zeros(target.size, np.uint8), np.arange(target.size)
+    bits, in_doubt = np.zeros(target.size, np.uint8), np.ones(target.size, bool)
     if number and len(bits) > SMALL_PASS:
         # Most samples are like all their neighbours, so only those that are not are listed.
         voters = around[: NEAREST if len(padded) > 1 else NEAREST + FARTHER]
@@ -75,9 +75,12 @@ def _code_pass(
         in_doubt = bits != (total == len(votes))
         surprises = None if wanted is None else np.flatnonzero((wanted != bits) > in_doubt)
         bits[code_places(coder, len(bits), surprises)] ^= 1
-        doubtful = np.flatnonzero(in_doubt)
 
-    contexts, patterns = _contexts(padded, number, pyramid.places_of(padded.shape, number).take(doubtful))
+    doubtful, places = (
+        np.flatnonzero(in_doubt),
+        pyramid.places_of(padded.shape, number, in_doubt.reshape(target.shape)),
+    )
+    contexts, patterns = _contexts(padded, number, places)
     for start in range(0, len(doubtful), BATCH):
         batch = slice(start, start + BATCH)
         known = None if wanted is None else wanted[doubtful[batch]]

@@ -1,5 +1,6 @@
 """The ways in which a tile's whole numbers, from 0 up, stand for samples."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from pca_image.codec.header import Header
 from pca_image.codec.samples import from_real
 
 MOST_RANKS = 1 << 20
+MOST_GRIDS = 1 << 16
 _SIGN = np.int64(-(1 << 63))
 
 
 class Grid(NamedTuple):
-    """A sample is (origin + number) * unit. Both may differ along one axis, and are shaped to broadcast."""
+    """A sample is (origin + number) * unit. Both may differ along some axes, and are shaped to broadcast."""
 
     origins: np.ndarray
     units: np.ndarray
@@ -80,7 +82,7 @@ def samples_of(numbering: Numbering, numbers: np.ndarray, header: Header) -> np.
         with np.errstate(over="ignore"):
             real += numbering.origins
             real *= numbering.units
-        from_real(real, header, samples)
+            from_real(real, header, samples)
         return samples
     if isinstance(numbering, Cells):
         return samples_of_keys(cell_keys(numbering, numbers, header.dtype)[0], header.dtype)
@@ -110,10 +112,12 @@ def code_numbering(coder: Coder, shape: tuple[int, ...], known: Numbering | None
 
 
 def _code_grid(coder: Coder, shape: tuple[int, ...], grid: Grid | None) -> Grid:
-    varying = None if grid is None else int(np.argmax([*(side > 1 for side in grid.origins.shape), True]))
-    axis = coder.number(len(shape), varying)
-    sides = [side if index == axis else 1 for index, side in enumerate(shape)]
-    count = max(sides)
+    sides = [
+        side if coder.flag(None if grid is None else grid.origins.shape[axis] > 1) else 1
+        for axis, side in enumerate(shape)
+    ]
+    count = math.prod(sides)
+    require(count <= MOST_GRIDS, "its grid is too large")
     # With its bytes reversed, a round float is a short number.
     reversed_bits = None if grid is None else np.array(grid, np.float64).ravel().view(np.int64).byteswap()
     origins, units = code_wide(coder, 2 * count, reversed_bits).byteswap().view(np.float64).reshape(2, *sides)
@@ -126,12 +130,12 @@ def _code_ranks(coder: Coder, ranks: Ranks | None) -> Ranks:
     summary = low = high = None
     if ranks is not None:
         changes = np.diff(np.diff(ranks.keys), prepend=0)
-        high = changes + (1 << 30) >> 31
-        low, typical = changes - (high << 31), np.median(np.abs(changes))
+        high = changes + (1 << 31) >> 32
+        low, typical = changes - (high << 32), np.median(np.abs(changes.astype(float)))
         summary = np.array([len(changes), ranks.keys[0], context_of(typical + 0.1)], np.int64)
     count, first, context = code_wide(coder, 3, summary).tolist()
     require(0 <= count < MOST_RANKS and 0 <= context < CONTEXTS, "its table of values is out of range")
     tables = Tables(coder)
     changes = tables.code(np.full(count, context, np.uint8), low)
-    changes = changes + (tables.code(np.zeros(count, np.uint8), high) << 31)
+    changes = changes + (tables.code(np.zeros(count, np.uint8), high) << 32)
     return Ranks(np.cumsum(np.append(first, changes.cumsum())))

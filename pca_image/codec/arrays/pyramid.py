@@ -20,9 +20,10 @@ PASSES = (0, 0), (1, 1), (0, 1), (1, 0)  # The row and column, in each 2 x 2, th
 
 
 class Level(NamedTuple):
-    planes: np.ndarray  # (1 or 3, n): the planes to code, and then two references for each.
+    planes: tuple[slice, ...]  # Those to code, and then any two references of each.
     spacing: int
     passes: range
+    coarseness: int  # Each of its samples stands for 2**coarseness of the finest level's.
 
     @property
     def has_references(self) -> bool:
@@ -30,10 +31,15 @@ class Level(NamedTuple):
 
     def padded(self, tile: np.ndarray, fill: float) -> np.ndarray:
         """This level's samples as (1 or 3, n, height, width), with a margin."""
-        spaced = tile[:, :: self.spacing, :: self.spacing]
-        shape = *self.planes.shape, *(side + 2 * MARGIN for side in spaced.shape[1:])
-        padded = np.full(shape, fill, tile.dtype)
-        padded[..., MARGIN:-MARGIN, MARGIN:-MARGIN] = spaced[self.planes]
+        parts = [tile[planes, :: self.spacing, :: self.spacing] for planes in self.planes]
+        count, height, width = parts[0].shape
+        padded = np.empty((len(parts), count, height + 2 * MARGIN, width + 2 * MARGIN), tile.dtype)
+        for margin in slice(MARGIN), slice(-MARGIN, None):
+            padded[..., margin, :] = padded[..., margin] = fill
+        for inner, part in zip(padded[..., MARGIN:-MARGIN, MARGIN:-MARGIN], parts, strict=True):
+            inner[: len(part)] = part
+            if len(part) < count:  # The last plane has none after it.
+                inner[-1] = parts[1][-1]
         return padded
 
     def samples_in(self, tile: np.ndarray, number: int) -> np.ndarray:
@@ -48,26 +54,29 @@ class Level(NamedTuple):
 def levels(shape: tuple[int, ...]) -> Iterator[Level]:
     depth, height, width = shape
     most = max(math.prod(shape) // GRID_SHARE, 16)
-    for planes in _stages(depth):
+    for plane_power, planes in _stages(depth):
         top = 0
         while (
-            planes.shape[1] * -(-height >> top + 1) * -(-width >> top + 1) > most
+            len(range(depth)[planes[0]]) * -(-height >> top + 1) * -(-width >> top + 1) > most
             and max(shape[1:]) > 2 << top
         ):
             top += 1
         for power in range(top, -1, -1):
-            yield Level(planes, 1 << power, range(power < top, len(PASSES)))
+            yield Level(planes, 1 << power, range(power < top, len(PASSES)), 2 * power + plane_power)
 
 
-def _stages(depth: int) -> Iterator[np.ndarray]:
-    yield np.array([[0]])
-    if depth <= FEW_PLANES:
-        yield from (np.array([[plane], [plane - 1], [max(plane - 2, 0)]]) for plane in range(1, depth))
-        return
-    for power in reversed(range((depth - 1).bit_length())):
-        planes = np.arange(1 << power, depth, 2 << power)
-        before, after = planes - (1 << power), planes + (1 << power)
-        yield np.array([planes, before, np.where(after < depth, after, before)])
+def _stages(depth: int) -> Iterator[tuple[int, tuple[slice, ...]]]:
+    """Their planes lie 2**power apart."""
+    powers = (depth - 1).bit_length() if depth > FEW_PLANES else 0
+    yield powers, (slice(1),)
+    for plane in range(1, 1 if powers else depth):
+        yield 0, tuple(slice(first, first + 1) for first in (plane, plane - 1, max(plane - 2, 0)))
+    for power in reversed(range(powers)):
+        gap = 1 << power
+        yield (
+            power,
+            (slice(gap, depth, 2 * gap), slice(0, depth - gap, 2 * gap), slice(2 * gap, depth, 2 * gap)),
+        )
 
 
 def samples_of(padded: np.ndarray, number: int, offset: tuple[int, int] = (0, 0)) -> np.ndarray:
@@ -79,14 +88,11 @@ def samples_of(padded: np.ndarray, number: int, offset: tuple[int, int] = (0, 0)
     return padded[..., rows, columns]
 
 
-def places_of(shape: tuple[int, ...], number: int) -> np.ndarray:
-    """Where the samples of `samples_of` lie in the flattened padded array."""
-    count, height, width = shape[1:]
-    rows, columns = (
-        np.arange(MARGIN + first, side - MARGIN, 2)
-        for first, side in zip(PASSES[number], shape[2:], strict=True)
-    )
-    return (np.arange(count)[:, None] * height + rows)[..., None] * width + columns
+def places_of(shape: tuple[int, ...], number: int, wanted: np.ndarray) -> np.ndarray:
+    """Where the `wanted` ones among a pass's `samples_of` lie in the flattened padded array."""
+    marks = np.zeros(shape[1:], bool)
+    samples_of(marks, number)[...] = wanted
+    return np.flatnonzero(marks)
 
 
 @cache

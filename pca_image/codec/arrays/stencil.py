@@ -8,10 +8,8 @@ from pca_image.codec.arrays import pyramid
 from pca_image.codec.arrays.pyramid import NEAREST
 
 WEIGHT_BITS = 14
-REACHES = (
-    (12, 4),
-    (36, 8),
-)  # The most neighbours in the sample's own plane, and around each reference's centre.
+# The most neighbours in the sample's own plane, and around each reference's centre.
+REACHES = (12, 4), (36, 8)
 
 
 class Stencil:
@@ -30,7 +28,9 @@ class Stencil:
         self._closest = 1.0 * (closest & (self._planes == np.arange(len(groups))[:, None]))
         self._closest_count = self._closest.sum(axis=1, keepdims=True)
         # The mean of the nearest four, and a quarter of what each reference differs by from its own four.
-        self.first_weights = (np.where(self._planes, -1, 4) * closest << WEIGHT_BITS - 4)[rank > 0]
+        self.first_weights = np.tile(
+            (np.where(self._planes, -1, 4) * closest << WEIGHT_BITS - 4)[rank > 0], (2, 1)
+        )
 
     def neighbours(self, padded: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(neighbours, n), and the columns that lacked any. Those get the mean of their plane's closest."""

@@ -5,13 +5,13 @@ are plain. Last comes a list of any samples that would still be wrong.
 """
 
 import math
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pca_image.codec.arrays import transform
-from pca_image.codec.arrays.interpolation import Interpolator, Source
+from pca_image.codec.arrays.interpolation import Interpolator, Method, Source
 from pca_image.codec.arrays.numbering import (
     Cells,
     Numbering,
@@ -21,8 +21,9 @@ from pca_image.codec.arrays.numbering import (
     samples_of,
     samples_of_keys,
 )
+from pca_image.codec.arrays.repairs import Promise, code_repairs
 from pca_image.codec.arrays.stencil import REACHES
-from pca_image.codec.arrays.tokens import code_places, code_wide
+from pca_image.codec.arrays.tokens import code_wide
 from pca_image.codec.arrays.transform import FINE, Bases, Coefficients
 from pca_image.codec.binary import require
 from pca_image.codec.entropy.coder import Coder
@@ -39,19 +40,19 @@ class Layout(NamedTuple):
     step: int  # Of the corrections, or 0 for none.
     gain: int = 0  # The PCA layer's step in 16ths of a number, or 0 for interpolation.
     mean: int = 0  # What the PCA layer adds.
-    reach: int = 0  # Which of interpolation's stencils.
+    reach: int = 0  # Which of interpolation's stencils,
+    refinement: int = 0  # and how much finer its coarse levels are.
 
 
 class Draft(NamedTuple):
     """What the writer knows."""
 
-    samples: np.ndarray
+    promise: Promise  # Its samples are float32, where float64 holds no more.
     numbering: Numbering
     layout: Layout
     numbers: np.ndarray  # Less their plain bits, as float64. They are whole where the tile is to be exact.
     plain: np.ndarray | None  # The numbers with those bits.
     prediction: Coefficients | Source
-    wrong: Callable[[np.ndarray], np.ndarray]  # The places where rebuilt samples would break the promise.
 
 
 class Coded(NamedTuple):
@@ -75,6 +76,15 @@ class TileCoder:
 
     def code(self, bases: Bases | None, k: int | None = None) -> Coded:
         """With `k`, the samples come from the first k components of the bands alone."""
+        dtype, draft = self._header.dtype, self._draft
+        narrowed = None if draft is None else draft.promise.samples.dtype != dtype
+        if dtype == np.float64 and self._coder.flag(narrowed):
+            self._header = replace(self._header, dtype=np.dtype(np.float32))
+        coded = self._code_samples(bases, k)
+        with np.errstate(invalid="ignore"):  # Signalling NaNs.
+            return coded._replace(samples=coded.samples.astype(dtype, copy=False))
+
+    def _code_samples(self, bases: Bases | None, k: int | None) -> Coded:
         numbering, layout = self._code_layout()
         kept: tuple[int, ...] = ()
         if not layout.top:
@@ -90,7 +100,9 @@ class TileCoder:
         else:
             numbers = self._code_interpolation(layout)
         samples = self._code_plain_bits(numbers, numbering, layout)
-        self._code_repairs(samples)
+        code_repairs(
+            self._coder, samples, self._seen_places, None if self._draft is None else self._draft.promise
+        )
         return Coded(samples, layout, kept)
 
     def _code_layout(self) -> tuple[Numbering, Layout]:
@@ -99,7 +111,9 @@ class TileCoder:
         numbering = code_numbering(coder, self._shape, None if draft is None else draft.numbering)
         fields = code_wide(coder, len(Layout._fields), None if draft is None else np.array(draft.layout))
         layout = Layout(*fields.tolist())
-        limits = Layout(1 << NUMBER_BITS, 65 - NUMBER_BITS, 1 << 32, 1 << 48, 1 << NUMBER_BITS, len(REACHES))
+        limits = Layout(
+            1 << NUMBER_BITS, 65 - NUMBER_BITS, 1 << 32, 1 << 48, 1 << NUMBER_BITS, len(REACHES), 64
+        )
         require(((fields >= 0) & (fields < limits)).all(), "its layout is out of range")
         require(
             self._header.dtype.kind == "f" or not isinstance(numbering, Cells), "it has cells but no floats"
@@ -143,7 +157,9 @@ class TileCoder:
         source = None if self._draft is None else self._draft.prediction
         assert not isinstance(source, Coefficients)
         seen = np.ones(self._shape, bool) if self._seen is None else self._seen
-        interpolator = Interpolator(self._coder, layout.top, layout.step, layout.reach, source)
+        interpolator = Interpolator(
+            self._coder, layout.top, Method(layout.step, layout.reach, layout.refinement), source
+        )
         numbers = interpolator.code(seen.reshape(-1, *self._shape[-2:]))
         return np.fmax(numbers, 0, out=numbers).reshape(self._shape)
 
@@ -154,7 +170,11 @@ class TileCoder:
         if isinstance(numbering, Cells):
             where, spare = self._seen_places(), numbering.spare_bits
             keys, widths = cell_keys(numbering, numbers.ravel(), dtype)
-            known = None if draft is None else keys_of(draft.samples).ravel()[where] - keys[where] >> spare
+            known = (
+                None
+                if draft is None
+                else keys_of(draft.promise.samples).ravel()[where] - keys[where] >> spare
+            )
             keys[where] += code_bits(coder, widths[where], known) << spare
             return samples_of_keys(keys, dtype).reshape(self._shape)
         if layout.plain_bits:
@@ -163,23 +183,6 @@ class TileCoder:
             whole[where] |= code_bits(coder, np.full(len(whole[where]), layout.plain_bits), known)
             numbers = whole.reshape(self._shape)
         return samples_of(numbering, numbers, self._header)
-
-    def _code_repairs(self, samples: np.ndarray) -> None:
-        """The writer checks its promise on the very samples that a reader will have."""
-        coder, draft, unsigned = self._coder, self._draft, f"u{samples.itemsize}"
-        coder.topic = "exact"
-        places = code_places(coder, samples.size, None if draft is None else draft.wrong(samples))
-        if not len(places):
-            return
-        known = None if draft is None else draft.samples.ravel()[places].view(unsigned).astype(np.int64)
-        # Most often they are all one value, such as the zero with a sign.
-        count = 1 if coder.flag(None if known is None else (known == known[0]).all()) else len(places)
-        bits = code_bits(
-            coder, np.full(count, 8 * samples.itemsize), None if known is None else known[:count]
-        )
-        samples.ravel()[places] = (
-            bits != 0 if samples.dtype.kind == "b" else bits.astype(unsigned).view(samples.dtype)
-        )
 
     def _seen_places(self) -> slice | np.ndarray:
         return slice(None) if self._seen is None else np.flatnonzero(self._seen)

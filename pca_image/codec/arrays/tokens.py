@@ -36,6 +36,8 @@ SIGHTING = 4096  # What one coded number adds to its token's count.
 PRIOR_SIGHTINGS = 64
 MOST_SIGHTINGS = 4096  # After so many, a table's counts are halved, so that it follows the data.
 BATCH = 1 << 15
+FEW = 8192  # A table takes time to set up, so fewer numbers share one for each octave.
+_BY_OCTAVE = (np.arange(CONTEXTS) // PER_OCTAVE * PER_OCTAVE + 1).astype(np.uint8)
 
 
 def context_of(magnitude: float | np.ndarray) -> np.ndarray:
@@ -69,6 +71,8 @@ class Tables:
 
     def code(self, contexts: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         """Codes one number, below 2**32 in magnitude, for each of the uint8 `contexts`."""
+        if len(contexts) < FEW:
+            contexts = _BY_OCTAVE.take(contexts)
         if values is None:
             values = np.empty(len(contexts), np.int64)
             for start in range(0, len(contexts), BATCH):

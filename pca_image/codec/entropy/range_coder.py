@@ -5,7 +5,9 @@ everywhere.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -61,7 +63,9 @@ class RangeEncoder:
         low, span = self._low, self._range
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             scale = span >> PRECISION
-            low, span = self._carried(low + scale * start), scale * (end - start)
+            low, span = low + scale * start, scale * (end - start)
+            if low >= STATE_LIMIT:
+                low = self._carried(low)
             if span < WORD_LIMIT:
                 word, low = divmod(low << WORD_BITS, STATE_LIMIT)
                 self._words.append(word)
@@ -87,38 +91,36 @@ class RangeDecoder:
         self._range = STATE_LIMIT - 1
 
     def categorical(self, probabilities: np.ndarray) -> np.ndarray:
-        edges = interval_edges(probabilities)
-        return self._symbols(edges, range(0, edges.size, edges.shape[1]))
+        edges, width = interval_edges(probabilities).ravel().data, probabilities.shape[1] + 1
+        return self._symbols(edges[first : first + width] for first in range(0, len(edges), width))
 
     def run(self, table: np.ndarray, count: int) -> np.ndarray:
-        return self._symbols(interval_edges(table[None]), [0] * count)
-
-    def _symbols(self, rows: np.ndarray, firsts: Iterable[int]) -> np.ndarray:
-        """One symbol for each of the rows of edges that start at `firsts`."""
-        edges, width, symbols = rows.ravel().data, rows.shape[1], []
-        for first in firsts:
-            after = bisect_right(edges, self._quantile(), first, first + width)
-            self._narrow(edges[after - 1], edges[after])
-            symbols.append(after - 1 - first)
-        return np.array(symbols, np.int32)
+        return self._symbols(repeat(interval_edges(table[None])[0].tolist(), count))
 
     def uniform(self, sizes: np.ndarray) -> np.ndarray:
-        values = []
-        for size in sizes.tolist():
-            width = TOTAL // size
-            values.append(value := min(self._quantile() // width, size - 1))
-            self._narrow(value * width, (value + 1) * width if value + 1 < size else TOTAL)
-        return np.array(values, np.int32)
+        return self._symbols(map(_even_edges, sizes.tolist()))
 
-    def _quantile(self) -> int:
-        if (quantile := self._point // (self._range >> PRECISION)) >= TOTAL:
-            raise FormatError(INVALID)
-        return quantile
+    def _symbols(self, rows: Iterable[Sequence[int]]) -> np.ndarray:
+        """One symbol for each row of edges."""
+        point, span, symbols = self._point, self._range, []
+        for edges in rows:
+            scale = span >> PRECISION
+            if point < (first := scale * edges[1]):  # The first symbol is by far the commonest.
+                span = first
+                symbols.append(0)
+            elif (quantile := point // scale) < TOTAL:
+                symbol = bisect_right(edges, quantile) - 1
+                point, span = point - scale * edges[symbol], scale * (edges[symbol + 1] - edges[symbol])
+                symbols.append(symbol)
+            else:
+                raise FormatError(INVALID)
+            if span < WORD_LIMIT:
+                point, span = point << WORD_BITS | next(self._words, 0), span << WORD_BITS
+        self._point, self._range = point, span
+        return np.array(symbols, np.int32)
 
-    def _narrow(self, start: int, end: int) -> None:
-        scale = self._range >> PRECISION
-        self._point -= scale * start
-        self._range = scale * (end - start)
-        if self._range < WORD_LIMIT:
-            self._range <<= WORD_BITS
-            self._point = self._point << WORD_BITS | next(self._words, 0)
+
+@lru_cache(maxsize=64)
+def _even_edges(size: int) -> Sequence[int]:
+    width = TOTAL // size
+    return range(0, TOTAL + 1, width) if width * size == TOTAL else [*range(0, size * width, width), TOTAL]

@@ -25,6 +25,7 @@ _NEARBY = [(0, -1), (-1, 0), (-1, -1), (0, -2), (-2, 0), (-1, 1), (1, -1), (0, 1
 _NEARBY += [(-1, -2), (-2, -1), (-2, 1), (1, -2), (-2, -2), (0, -3), (-3, 0), (1, 1), (0, -4), (-4, 0)]
 _NEARBY_STARTS = [MAP_MARGIN + down * MAP_WIDTH + across for down, across in _NEARBY]
 FEW_NEARBY = 3
+_LINES = np.indices((MAP_WIDTH, MAP_WIDTH)).reshape(2, -1) + np.array([[0], [MAP_WIDTH]])
 _LEVEL = np.minimum(log_scale(np.arange(TOKENS) + 1), 31).astype(np.int8)
 _TO_GO = np.concatenate([[-32], log_scale(np.arange(1, LARGEST_PATCH))]).astype(np.int8)
 
@@ -98,7 +99,6 @@ def _code_tokens(
     # For each patch, a running mean of the tokens in each row and each column of its frequencies. The pass
     # that last changed one lies in its high byte, so that `maximum` prefers the new to the old.
     means = np.zeros(len(ks) * 2 * MAP_WIDTH, np.int16)
-    lines = np.array([places // MAP_WIDTH, MAP_WIDTH + places % MAP_WIDTH])
     component_features = component_features.T[0 if thorough else 2 :].copy()  # Orientation adds little.
     live, coded = np.arange(len(ks)), []
     for number, (start, end) in enumerate(_bands(), 1):
@@ -106,8 +106,9 @@ def _code_tokens(
             break
         patch, rank = _members(live, ks, start, end)
         component = first_component.take(patch) + rank
-        place, index = patches.place.take(patch) + places.take(component), first_value.take(patch) + rank
-        line = (lines.take(component, axis=1) + patch * (2 * MAP_WIDTH)).ravel()
+        within, index = places.take(component), first_value.take(patch) + rank
+        place, line = patches.place.take(patch) + within, _LINES.take(within, axis=1)
+        line = np.add(line, patch * (2 * MAP_WIDTH), out=line).ravel()
 
         features = np.empty((4 + len(component_features) + len(nearby), len(patch)), np.int8)
         features[:2] = means.take(line).reshape(2, -1)
@@ -150,10 +151,10 @@ def _means_around(patches: PatchSet, means: np.ndarray, patch: np.ndarray, line:
 
 @cache
 def _bands() -> list[tuple[int, int]]:
-    """A band is an eighth as wide as all before it, and a quarter once few patches are left."""
+    """A band is a sixth as wide as all before it, and a third once few patches are left."""
     edges = [1]
     while edges[-1] < LARGEST_PATCH:
-        edges.append(edges[-1] + max(edges[-1] // (8 if edges[-1] < 128 else 4), 1))
+        edges.append(edges[-1] + max(edges[-1] // (6 if edges[-1] < 128 else 3), 1))
     return list(pairwise(edges))
 
 
@@ -161,7 +162,6 @@ def _members(live: np.ndarray, ks: np.ndarray, start: int, end: int) -> tuple[np
     """The patch and the rank of each token in a band."""
     if end == start + 1:
         return live, start
-    ranks = np.arange(start, end)
-    member = np.flatnonzero(ranks <= ks.take(live)[:, None])
-    row = member // len(ranks)
-    return live.take(row), member - row * len(ranks) + start
+    widths = np.minimum(ks.take(live) + 1, end) - start
+    ends = widths.cumsum()
+    return live.repeat(widths), np.arange(start, start + ends[-1]) - (ends - widths).repeat(widths)

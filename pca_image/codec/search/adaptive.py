@@ -26,8 +26,8 @@ class AdaptiveEncoder:
         """Makes the next `write` plan every tile afresh, for its own step."""
         self._plans: Sequence[Plan | None] = [None] * len(self._windows)
 
-    def write(self, step: float, canvas: Canvas | None) -> tuple[list[container.Section], float]:
-        """The tiles' sections. With a canvas, it paints them too and measures the retained variance."""
+    def write(self, step: float, canvas: Canvas | None) -> tuple[container.Sections, Sequence[bytes], float]:
+        """The shared sections, the tiles' streams, and with a canvas to paint, the retained variance."""
 
         def write_tile(index: int) -> tuple[bytes, np.ndarray | None, Plan]:
             window = self._windows[index]
@@ -43,8 +43,7 @@ class AdaptiveEncoder:
 
         written = self._workers.map(write_tile, range(len(self._windows)))
         streams, moments, self._plans = zip(*written, strict=True)
-        sections = [(container.TILE, stream) for stream in streams]
-        return sections, 1.0 if canvas is None else _retained_variance(np.array(moments))
+        return {}, streams, 1.0 if canvas is None else _retained_variance(np.array(moments))
 
     def plan(self, planes: np.ndarray, step: float) -> Plan:
         steps = (

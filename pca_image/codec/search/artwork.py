@@ -1,5 +1,6 @@
 """Tells flat artwork from photographs, by a few rows."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +29,28 @@ def packed(pixels: np.ndarray) -> np.ndarray:
     return words.view(np.uint32)[..., 0]
 
 
-def kind_of(pixels: np.ndarray) -> Kind:
-    """For uint8 (H, W, bands)."""
-    height, width, bands = pixels.shape
+def rough_exact_bytes(pixels: np.ndarray) -> float:
+    """What Deflate makes of uint8 (H, W, bands) after a plain prediction, going by a few rows."""
+    rows, next_rows = (some[: ROWS // 3] for some in _some_rows(pixels))
+    misses = np.diff(next_rows - rows, axis=1)
+    misses[..., 1:] -= misses[..., :-1].copy()
+    return len(zlib.compress(np.moveaxis(misses, 2, 0).tobytes(), 1)) * pixels.size / rows.size
+
+
+def _some_rows(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And the row below each."""
+    height, width = pixels.shape[:2]
     rows = spread(max(height - 1, 1), ROWS)
     some, next_rows = pixels[rows], pixels[np.minimum(rows + 1, height - 1)]
     if width > RUNS * RUN:
         columns = (np.arange(RUNS)[:, None] * (width // RUNS) + np.arange(RUN)).ravel()
         some, next_rows = some[:, columns], next_rows[:, columns]
+    return some, next_rows
+
+
+def kind_of(pixels: np.ndarray) -> Kind:
+    """For uint8 (H, W, bands)."""
+    (some, next_rows), bands = _some_rows(pixels), pixels.shape[2]
     here = packed(some)
     as_below, as_next = (here == packed(next_rows))[:, :-1], here[:, :-1] == here[:, 1:]
     is_drawn = np.count_nonzero(as_below & as_next) > EVEN_SHARE * as_next.size

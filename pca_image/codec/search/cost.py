@@ -4,8 +4,8 @@ import numpy as np
 
 from pca_image.codec.entropy.network import MANTISSA_BITS
 
-KNEE = np.float32(1 / 12)  # In squared steps.
-BITS_PER_OCTAVE, MISS_BITS = 0.75, 3
+KNEE = np.float32(1 / 16)  # In squared steps.
+BITS_PER_OCTAVE, MISS_BITS = 0.75, 4
 OCTAVE = 1 << MANTISSA_BITS
 BITS_PER_TERM = BITS_PER_OCTAVE / OCTAVE
 

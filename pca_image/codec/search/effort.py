@@ -8,7 +8,7 @@ from pca_image.codec.adaptive.partition import SHAPES
 from pca_image.codec.adaptive.post_filter import MOST_CHANNELS, TWO_CHANNELS
 from pca_image.codec.options import Options
 from pca_image.codec.patches import Shape
-from pca_image.codec.search.rounding import BRISK, CAREFUL, GRAINY, HASTY, Rounding
+from pca_image.codec.search.rounding import GRAINY, SPARSE, Rounding
 
 SQUARES = [shape for shape in SHAPES if shape[0] == shape[1]]
 
@@ -25,18 +25,18 @@ class Effort(NamedTuple):
     fitted_pixels: int = 1 << 13  # A main basis is fitted to a sample of about this size.
     local_rounds: int = 0  # Of fitting local bases to textures and drawings,
     always_local: bool = False  # or to every image.
-    rounding: Rounding = HASTY
+    rounding: Rounding = SPARSE
     post_filter: int = TWO_CHANNELS
     fit_filter: bool = False
 
 
 # What each effort adds to the one before it.
 _STEPS_UP: list[dict[str, Any]] = [
-    {"shapes": SQUARES, "slopes": True, "ac_prediction": True, "fitted_pixels": 1 << 15, "rounding": BRISK},
+    {"shapes": SQUARES, "slopes": True, "ac_prediction": True, "fitted_pixels": 1 << 15},
     {"shapes": SHAPES, "local_rounds": 2},
-    {"directional": SQUARES, "busy_term": 7},
-    {"directional": SHAPES, "busy_term": 6, "fitted_pixels": 1 << 16, "local_rounds": 3},
-    {"directions": 2, "cut_bits": 2.9, "fitted_pixels": 1 << 20, "rounding": CAREFUL, "post_filter": 2},
+    {"directional": SQUARES, "busy_term": 7.5},
+    {"directional": SHAPES, "busy_term": 7, "fitted_pixels": 1 << 16, "local_rounds": 3},
+    {"directions": 2, "cut_bits": 2.9, "fitted_pixels": 1 << 20, "post_filter": 2},
     {"directions": 3, "busy_term": 5, "always_local": True, "fit_filter": True},
     {"conditional": SQUARES, "post_filter": 3},
     {"conditional": SHAPES, "directions": 4, "busy_term": 4, "local_rounds": 6},

@@ -13,7 +13,7 @@ from pca_image.codec.adaptive.fitted_filter import (
     strips,
     terms_of,
 )
-from pca_image.codec.search.rounding import CAREFUL
+from pca_image.codec.search.rounding import DENSE
 
 WEIGHT_BITS = 5
 RIDGE = 1e-4
@@ -28,7 +28,7 @@ def fit_weights(original: np.ndarray, decoded: np.ndarray) -> Weights:
         fitted.append(_whole_solution(products, targets))
         both = np.array([fitted[-1], usual]) / WEIGHT_UNIT
         gains += 2 * both @ targets - np.vecdot(both @ products, both)
-        gains[0] -= CAREFUL.price * WEIGHT_BITS * len(usual)
+        gains[0] -= DENSE.price * WEIGHT_BITS * len(usual)
     return [] if gains.max() <= 0 else built_in if gains.argmax() else fitted
 
 

@@ -1,6 +1,6 @@
 """Flat artwork as a file: exact, or with fewer colours and its photographs in PCA."""
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +8,17 @@ import numpy as np
 from pca_image.codec import container, exact, figures, flat, strips
 from pca_image.codec.binary import varint
 from pca_image.codec.container import Sections
+from pca_image.codec.decoder import decode
 from pca_image.codec.figures import Errors
 from pca_image.codec.header import FLAT, Header
 from pca_image.codec.options import Options
 from pca_image.codec.patches import enlarge
+from pca_image.codec.quality import quality_of
 from pca_image.codec.search import targets
 from pca_image.codec.search.boxes import find_boxes
 from pca_image.codec.search.filling import fill_unseen
 from pca_image.codec.search.palette import Colours, Indexed
+from pca_image.codec.search.patches import write_patches
 from pca_image.codec.search.regions import BlockBits
 from pca_image.codec.search.source import Source
 from pca_image.codec.tiles import FLAT_TILE_PIXELS, FLAT_TILE_SIDE, Window, even_share, split_evenly, windows
@@ -25,9 +28,6 @@ PALETTE_BIT = 0.2  # In squared steps. Above a coefficient's, so that the lowest
 MOST_ATTEMPTS = 10
 TRIAL_SIDE, NOISY_BITS = 64, 1.5
 CLEAR_WIN = 0.7  # Where strips take this share of WebP's bytes, JPEG XL has no chance.
-
-# From uint8 (H, W, bands) and a step, to a `.pca` file and its decoded pixels.
-Photographer = Callable[[np.ndarray, float], tuple[bytes, np.ndarray]]
 
 
 def bands_of(source: Source) -> np.ndarray:
@@ -61,14 +61,12 @@ def write_exact(source: Source, workers: Workers, thorough: bool) -> targets.Att
     return source.attempt(header, {}, workers.map(write_tile, windows(header)), Errors())
 
 
-def write_reduced(
-    source: Source, options: Options, workers: Workers, photograph: Photographer
-) -> targets.Attempt:
+def write_reduced(source: Source, options: Options, workers: Workers) -> targets.Attempt:
     header, pixels = _header(source), bands_of(source)
 
     def attempt(step: float, _: bool = False) -> targets.Attempt:
         def write_tile(window: Window) -> tuple[Sections, Errors]:
-            sections, shown = _reduce(pixels[window], header, step, photograph)
+            sections, shown = _reduce(pixels[window], header, step, options)
             return sections, figures.measure(pixels[window], shown, header)
 
         tiles, errors = zip(*workers.map(write_tile, windows(header)), strict=True)
@@ -96,9 +94,7 @@ def _pack_strips(picture: Indexed) -> Sections:
     return {container.STRIPS: strips.pack(*picture, find_boxes(picture.indices))}
 
 
-def _reduce(
-    pixels: np.ndarray, header: Header, step: float, photograph: Photographer
-) -> tuple[Sections, np.ndarray]:
+def _reduce(pixels: np.ndarray, header: Header, step: float, options: Options) -> tuple[Sections, np.ndarray]:
     """A tile's sections, and the pixels that they show."""
     bands = header.colour_channels
     blocks = BlockBits.of(pixels[..., :bands], step).photographic()
@@ -111,12 +107,14 @@ def _reduce(
     box = slice(top, top + len(region)), slice(left, left + region.shape[1]), slice(bands)
 
     planes = fill_unseen(np.moveaxis(pixels[box], 2, 0).astype(np.float32), region, apart=1)
-    data, decoded = photograph(np.moveaxis(np.rint(planes).astype(np.uint8), 0, 2), step)
+    photograph = Source.of(np.moveaxis(np.rint(planes).astype(np.uint8), 0, 2))
+    nested = Options(quality_of(step), effort=options.effort, tune=options.tune)
+    data = write_patches(photograph, nested, Workers(1), measure=False).data
     drawn = pixels.copy()
     for row, hidden in enumerate(region, top):  # What repeats the pixel above it is free.
         np.copyto(drawn[row, *box[1:]], drawn[row - 1, *box[1:]] if row else 0, where=hidden[:, None])
     sections, shown = _reduce_colours(drawn, header, step)
-    np.copyto(shown[box], decoded, where=region[..., None])
+    np.copyto(shown[box], decode(data, threads=1, max_pixels=math.inf), where=region[..., None])
     photo = {
         container.REGION: exact.pack_mask(blocks),
         container.PHOTOGRAPH: varint(top) + varint(left) + data,

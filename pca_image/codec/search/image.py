@@ -47,9 +47,8 @@ class Image:
         """Those of the sample's patches, for forecasts."""
         patches = mix(self.axes, self.sample)
         coordinates = to_cosine(patches.reshape(-1, math.prod(patches.shape[2:])), patches.shape[2:])
-        coordinates[:, 0] = (
-            np.diff(coordinates[:, 0], prepend=0) / 8
-        )  # Means are coded from their neighbours'.
+        # Means are coded from their neighbours'.
+        coordinates[:, 0] = np.diff(coordinates[:, 0], prepend=0) / 8
         return coordinates
 
     def planes(self, window: Window, step: float = 1) -> np.ndarray:

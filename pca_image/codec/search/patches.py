@@ -56,10 +56,8 @@ def write_patches(source: Source, options: Options, workers: Workers, measure: b
             encoder.forget_analysis()
         final = replace(header, step=float(np.float32(step)))
         canvas = Canvas(final, image.axes, model, workers) if measure or options.psnr else None
-        sections, retained = encoder.write(final.step, canvas)
-        streams = [stream for tag, stream in sections if tag == container.TILE]
+        bases, streams, retained = encoder.write(final.step, canvas)
         tiles = [{container.TILE: stream} | part for stream, part in zip(streams, exact_parts, strict=True)]
-        bases = {tag: stream for tag, stream in sections if tag != container.TILE}
         errors = figures.measure(source.pixels, canvas.finish(), header) if canvas else None
         attempt = source.attempt(final, shared | bases, tiles, errors if measure else None, retained)
         return attempt._replace(psnr=errors.psnr) if errors else attempt

@@ -16,7 +16,7 @@ from pca_image.codec.search.candidates import Candidates
 from pca_image.codec.search.conditional import price_conditionally, trial_planes
 from pca_image.codec.search.effort import Effort, effort_for
 from pca_image.codec.search.fitting import fit_bases, texture_share
-from pca_image.codec.search.rounding import BRISK, CAREFUL, Rounding
+from pca_image.codec.search.rounding import DENSE, SPARSE, Rounding
 from pca_image.codec.search.slopes import fit_slopes, no_slopes
 
 MOSTLY = 0.5
@@ -46,6 +46,7 @@ def make_plan(planes: np.ndarray, model: Model, options: Options, steps: Steps |
         plain = effort._replace(directional=[]) if tools.conditional else effort
         prices = tree.price_patches(blocks, steps, model, plain)
         candidates = Candidates(blocks, grid, steps, prices, effort.cut_bits)
+        tree.try_more_directions(prices, candidates.leaves, model)
         if tools.conditional:
             trial = trial_planes(candidates, model)
             candidates.adopt(price_conditionally(candidates, trial, model.conditional, effort.conditional))
@@ -55,7 +56,7 @@ def make_plan(planes: np.ndarray, model: Model, options: Options, steps: Steps |
             # Exact eigenvectors of noise leave nothing to predict, and suit textbook PCA's coder.
             if tools.conditional:
                 return plan_with(effort._replace(conditional=[]))
-            tools, rounding = Tools(), CAREFUL if rounding == BRISK else rounding
+            tools, rounding = Tools(), DENSE if rounding == SPARSE else rounding
         choices = candidates.prices.choices.take(candidates.leaves)
         return Plan(grid, tools, steps, slopes, candidates.cuts, candidates.leaves, choices, fits, rounding)
 

@@ -14,13 +14,12 @@ class Rounding(NamedTuple):
     gap_bits: float = 0.8  # and for each octave of the run of zeros before it.
 
 
-CAREFUL = Rounding()
-# These end patches earlier, which leaves the coder less to do.
-BRISK, HASTY = Rounding(0.445, 0.1, 1.4, 1.8), Rounding(0.42, 0.12, 2.2, 2.4)
+DENSE = Rounding()  # For exact eigenvectors, whose coefficients fall evenly.
+SPARSE = Rounding(0.445, 0.085, 1.4, 1.8)  # A photograph's patches end in long runs of zeros.
 GRAINY = Rounding(0.44, 0.06)  # Keeps faint texture, which the eye misses more than PSNR does.
 
 
-def quantise(coefficients: np.ndarray, starts: np.ndarray, rounding: Rounding = CAREFUL) -> np.ndarray:
+def quantise(coefficients: np.ndarray, starts: np.ndarray, rounding: Rounding = DENSE) -> np.ndarray:
     """Rounds flat coefficients, and ends each patch at the rank where it has saved the most over its cost."""
     whole = np.zeros_like(coefficients)
     index = np.flatnonzero(np.abs(coefficients) > 1 - rounding.offset)

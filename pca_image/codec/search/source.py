@@ -70,6 +70,11 @@ class Source:
     def is_picture(self) -> bool:
         return len(self.header.shape) <= 3 and self.header.channels <= survey.FEW_BANDS
 
+    @property
+    def is_drawable(self) -> bool:
+        """Whether the coders of flat artwork can take it."""
+        return self.is_picture and self.header.dtype.char in "B?" and not self.header.masked
+
     def header_for(self, **fields: object) -> Header:
         header = replace(self.header, **fields)  # type: ignore[arg-type]
         check_tiles(header, self.max_pixels)

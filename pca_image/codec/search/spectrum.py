@@ -15,13 +15,11 @@ _WINDOW = np.outer(_TAPER, _TAPER) / np.vecdot(_TAPER, _TAPER)
 
 def texture_levels(blocks: np.ndarray, least_gain: float) -> np.ndarray | None:
     """The stored spectrum of the blocks' texture, if its PCA promises to save that share of their cost."""
-    trial = _powers(blocks[:: len(blocks) // TRIAL_BLOCKS | 1])
-    gains, costs = _slant_gains(trial)
-    if gains.clip(0).sum() <= least_gain * costs.sum():
-        return None
-    powers = _powers(blocks)
-    gains, _ = _slant_gains(powers)
-    power = _pooled(powers[gains >= gains.max() / 4]) if gains.max() > 0 else _pooled(powers)
+    for some in blocks[:: len(blocks) // TRIAL_BLOCKS | 1], blocks:
+        gains, costs = _slant_gains(powers := _powers(some))
+        if gains.clip(0).sum() <= least_gain * costs.sum():
+            return None
+    power = _pooled(powers[gains >= gains.max() / 4])
     coarse = power[:: BLOCK // GRID, :: BLOCK // GRID][: STORED_SHAPE[0]]
     floor = max(FLOOR, coarse.max() / 2**HIGHEST_LEVEL)
     return np.rint(np.log2(np.maximum(coarse / floor, 1))).astype(int)

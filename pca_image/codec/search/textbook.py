@@ -80,7 +80,7 @@ class TextbookEncoder:
             step *= 0.85
         return step
 
-    def write(self, step: float, canvas: Canvas | None) -> tuple[list[container.Section], float]:
+    def write(self, step: float, canvas: Canvas | None) -> tuple[container.Sections, list[bytes], float]:
         bases = self._stored_bases(step)
         writer = self.new_writer(self._model.networks)
         textbook.code_bases(writer, len(bases), self._shape, bases)
@@ -95,12 +95,12 @@ class TextbookEncoder:
                 canvas.paint_textbook(window, scores, bases)
             return writer.finish()
 
-        tiles = [(container.TILE, stream) for stream in self._workers.map(write_tile, self._windows)]
+        streams = self._workers.map(write_tile, self._windows)
         kept = sum(
             e[: len(basis.vector_numbers)].sum() for e, basis in zip(self._energies, bases, strict=True)
         )
         retained = min(kept / self._total_energy, 1.0) if self._total_energy else 1.0
-        return [(container.BASES, writer.finish()), *tiles], retained
+        return {container.BASES: writer.finish()}, streams, retained
 
     def _fit(self) -> None:
         """Fits each channel. An energy is an eigenvalue times the degrees of freedom."""

@@ -1,7 +1,8 @@
 """Chooses how each block is cut, and a basis for each patch, by pricing every patch that could arise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,12 +29,23 @@ from pca_image.codec.search.effort import Effort
 
 BLOCKS_AT_ONCE = 40  # So that the arrays stay in the processor's cache.
 DIRECTION_BITS = 5.0
-LEAST_DIRECTIONAL_COST = 14
+LEAF_DIRECTIONS = 3
+LEAST_DIRECTIONAL_COST = 22
 COST_PER_PIXEL = 0.14
 LARGE_AREA = 1024
 BUSY_RANGE = 3  # In steps.
 TIE_BITS = 1.0
 UNPRICED = 1e30
+
+
+class Edged(NamedTuple):
+    """Patches of one shape that are worth trying in the bases for their edge direction."""
+
+    shape: Shape
+    ids: np.ndarray
+    leading: np.ndarray  # Their first cosine coordinates.
+    angles: np.ndarray
+    plain_costs: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,7 @@ class Prices:
 
     costs: np.ndarray
     choices: np.ndarray
+    edged: list[Edged] = field(default_factory=list)
 
 
 def pool(cells: np.ndarray) -> np.ndarray:
@@ -56,16 +69,20 @@ def node_means(blocks: np.ndarray) -> np.ndarray:
 
 
 def edge_directions(blocks: np.ndarray) -> np.ndarray:
-    """(blocks, NODES) angles, DIRECTIONS to a half turn: the first component of each node's gradients."""
+    """(2, blocks, NODES): the first component of each node's gradients, for `angles_of`."""
     flat = blocks.ravel()
     falling, rising = np.zeros((2, *blocks.shape), np.float32)
     np.subtract(flat[BLOCK + 1 :], flat[: -BLOCK - 1], out=falling.ravel()[: -BLOCK - 1])
     np.subtract(flat[1:-BLOCK], flat[BLOCK:-1], out=rising.ravel()[: -BLOCK - 1])
     for diagonal in falling, rising:
         diagonal[:, -1] = diagonal[:, :, -1] = 0
-    products = 2 * falling * rising, falling * falling - rising * rising
-    cos, sin = (pool(patch_sums(product, (CELL, CELL))) for product in products)
-    return np.arctan2(sin, cos) * np.float32(DIRECTIONS / (2 * np.pi))
+    products = falling * falling - rising * rising, 2 * falling * rising
+    return np.stack([pool(patch_sums(product, (CELL, CELL))) for product in products])
+
+
+def angles_of(directions: np.ndarray) -> np.ndarray:
+    """With DIRECTIONS to a half turn."""
+    return np.arctan2(*directions) * (DIRECTIONS / (2 * np.pi))
 
 
 def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort) -> Prices:
@@ -73,7 +90,7 @@ def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort
     prices = Prices(
         np.full((len(blocks), NODES), UNPRICED, np.float32), np.zeros((len(blocks), NODES), np.uint8)
     )
-    angles = np.empty((len(blocks), NODES), np.float32)
+    directions = np.empty((2, len(blocks), NODES), np.float32)
     busy_patches: dict[Shape, list] = {
         shape: [] for shape in effort.directional if model.direction_stride(shape)
     }
@@ -108,39 +125,42 @@ def price_patches(blocks: np.ndarray, steps: Steps, model: Model, effort: Effort
     for some in _batches(np.flatnonzero(is_busy)):
         price(some, [shape for shape in effort.shapes if shape not in large])
         if busy_patches:
-            angles[some] = edge_directions(blocks.take(some, axis=0))
+            directions[:, some] = edge_directions(blocks.take(some, axis=0))
     for shape, parts in busy_patches.items():
         if parts:
             ids, leading = (np.concatenate(part) for part in zip(*parts, strict=True))
             rows = np.flatnonzero(is_busy.take(ids // NODES))
             ids, leading = (ids, leading) if len(rows) == len(ids) else (ids[rows], leading[rows])
-            _try_directions(prices, shape, ids, leading, angles.take(ids), model, effort.directions)
+            angles = angles_of(directions.reshape(2, -1).take(ids, axis=1))
+            prices.edged.append(Edged(shape, ids, leading, angles, prices.costs.take(ids)))
+            _try_directions(prices, prices.edged[-1], model, effort.directions)
     return prices
+
+
+def try_more_directions(prices: Prices, leaves: np.ndarray, model: Model) -> None:
+    """Once the cuts are chosen, the few patches that are left can afford a wider search."""
+    is_leaf = np.zeros(prices.costs.size, bool)
+    is_leaf[leaves] = True
+    while prices.edged:
+        shape, *columns = prices.edged.pop()
+        if len(rows := np.flatnonzero(is_leaf.take(columns[0]))):
+            _try_directions(prices, Edged(shape, *(part[rows] for part in columns)), model, LEAF_DIRECTIONS)
 
 
 def least_directional_cost(shape: Shape) -> float:
     return LEAST_DIRECTIONAL_COST + COST_PER_PIXEL * shape[0] * shape[1]
 
 
-def _try_directions(
-    prices: Prices,
-    shape: Shape,
-    ids: np.ndarray,
-    leading: np.ndarray,
-    angles: np.ndarray,
-    model: Model,
-    tries: int,
-) -> None:
+def _try_directions(prices: Prices, patches: Edged, model: Model, tries: int) -> None:
     """Tries the bases nearest to each patch's angle, and notes the best where it beats the cosines."""
+    shape, ids, leading, angles, plain_costs = patches
     stride, plain = model.direction_stride(shape), cost.vector_costs(leading) - DIRECTION_BITS
     nearest = np.floor(angles / stride + 1 - tries / 2).astype(int)
-    best = np.zeros(len(ids), np.float32)
-    for offset in range(tries):
-        choices = 1 + (nearest + offset) * stride % DIRECTIONS
-        gains = plain - costs_in_bases(leading, choices, shape, model)
-        better = np.flatnonzero(gains > best)
-        best[better], prices.choices.ravel()[ids[better]] = gains[better], choices[better]
-    prices.costs.ravel()[ids] -= best
+    choices = 1 + (nearest + np.arange(tries)[:, None]) * stride % DIRECTIONS
+    gains = plain - costs_in_bases(leading, choices, shape, model)
+    best = gains.argmax(axis=0), np.arange(len(ids))
+    prices.choices.ravel()[ids] = choices[best] * (gains[best] > 0)
+    prices.costs.ravel()[ids] = plain_costs - gains[best].clip(0)
 
 
 def _batches(blocks: np.ndarray) -> list[np.ndarray]:
@@ -148,16 +168,16 @@ def _batches(blocks: np.ndarray) -> list[np.ndarray]:
 
 
 def costs_in_bases(leading: np.ndarray, choices: np.ndarray, shape: Shape, model: Model) -> np.ndarray:
-    """The cost of each row of leading cosine coordinates in the built-in basis that `choices` gives it."""
-    order = np.argsort(choices.astype(np.uint8), kind="stable")
-    grouped, counts = leading.take(order, axis=0), np.bincount(choices)
+    """The cost of each row of leading cosine coordinates in each built-in basis of `choices` (..., rows)."""
+    order = np.argsort(choices.astype(np.uint8), axis=None, kind="stable")
+    grouped, counts = leading.take(order % len(leading), axis=0), np.bincount(choices.ravel())
     turned, ends = np.empty_like(grouped), np.cumsum(counts).tolist()
     for choice in np.flatnonzero(counts).tolist():
         rows = slice(ends[choice] - counts[choice], ends[choice])
         np.matmul(grouped[rows], model.basis(shape, choice).matrix.T, out=turned[rows])
     costs = np.empty(len(order), np.float32)
     costs[order] = cost.vector_costs(turned)
-    return costs
+    return costs.reshape(choices.shape)
 
 
 def choose_cuts(

@@ -8,12 +8,13 @@ from pca_image.codec.search.survey import spread
 
 PAIRS = 1 << 14
 LEAST_SHARE = 0.03
+MOST_SPREAD = 1.25
 JUMP_BITS = 1.2  # A mask pays where the samples at its edge would cost this much more,
 SMOOTH_EDGE = 1 / 16  # or where it has so little edge for its area.
 
 
 def find_fill(samples: np.ndarray, seen: np.ndarray | None, tolerance: float, step: float) -> Fill | None:
-    """The value that most often repeats, with all that are nearer to it than `tolerance`."""
+    """The value that most often repeats, with any few that are nearer to it than `tolerance`."""
     flat, places = samples.ravel(), spread(samples.size - 1, PAIRS)
     if seen is not None:
         places = places[seen.flat[places] & seen.flat[places + 1]]
@@ -22,6 +23,12 @@ def find_fill(samples: np.ndarray, seen: np.ndarray | None, tolerance: float, st
     if len(places) < 64 or counts.max(initial=0) < LEAST_SHARE * len(places):
         return None
     value = values[[counts.argmax()]]
+
+    # Where many more samples are only near to it, they are a slope, which must not become a plateau.
+    if np.count_nonzero(distances(here, value) < np.float64(tolerance)) > MOST_SPREAD * np.count_nonzero(
+        here == value
+    ):
+        return None
 
     def is_fill(some: np.ndarray) -> np.ndarray:
         return (

@@ -13,14 +13,16 @@ from pca_image.codec.arrays.numbering import (
     Numbering,
     Ranks,
     keys_of,
-    samples_of,
 )
 from pca_image.codec.arrays.tile import NUMBER_BITS
+from pca_image.codec.figures import distances
 from pca_image.codec.header import Header
 from pca_image.codec.samples import to_real
+from pca_image.codec.search.arrays.lattice import Lattice, find_lattice
 
 STEP = 16  # Numbers in one step of a float's corrections.
 MOST_UNITS = 1 << 15  # Only a band's own strays can lie farther.
+APART = 1.7  # In bounds. Floats whose values lie so far apart are smaller exact.
 SAMPLES_FOR_A_RANK = 12
 SAMPLE = 1 << 13
 
@@ -31,6 +33,7 @@ class Numbered(NamedTuple):
     step: int = 1
     plain_bits: int = 0
     plain: np.ndarray | None = None
+    narrowed: np.ndarray | None = None  # The samples that the numbers stand for, if their type is narrower.
 
 
 def number_in_units(samples: np.ndarray, units: np.ndarray, header: Header) -> Numbered:
@@ -52,12 +55,22 @@ def rescaled(numbered: Numbered, unit: float) -> Numbered:
     return numbered._replace(numbering=Grid(grid.origins / unit, grid.units * unit))
 
 
-def number_within(bound: float, samples: np.ndarray, header: Header) -> Numbered:
+def _narrowed(samples: np.ndarray) -> np.ndarray:
+    """As float32, where float64 holds no more than that."""
+    with np.errstate(over="ignore"):
+        if samples.dtype == np.float64 and all(
+            (some.astype(np.float32) == some).all() for some in (_some(samples), samples)
+        ):
+            return samples.astype(np.float32)
+    return samples
+
+
+def number_within(bound: float, samples: np.ndarray, seen: np.ndarray | None, header: Header) -> Numbered:
     """Numbers whose corrections keep each of these finite samples within `bound`."""
     lowest, highest = samples.min(), samples.max()
     if samples.dtype.kind != "f":
         whole, span = min(int(bound), 1 << 62), int(highest) - int(lowest)
-        if not whole or _spacing(samples) > whole:  # Values that far apart would gain nothing from the bound.
+        if not whole or usual_gap(samples) > whole:  # Values that far apart gain nothing from the bound.
             return _exact_integers(samples)
         if span >> NUMBER_BITS:
             return _by_keys(keys_of(samples), whole + 1)
@@ -65,12 +78,14 @@ def number_within(bound: float, samples: np.ndarray, header: Header) -> Numbered
             step=2 * min(whole, span) + 1
         )
     # The cast to the samples' type rounds too, and so do the sums before it.
-    largest, kind = max(-float(lowest), float(highest)), np.finfo(samples.dtype)
+    narrowed = _narrowed(samples)
+    largest, kind = max(-float(lowest), float(highest)), np.finfo(narrowed.dtype)
     reach = bound * (1 - 2**-30) - max(
         largest * (float(kind.eps) / 2 + 2**-50), float(kind.smallest_subnormal)
     )
-    if reach < max(bound / 2, 1e-300):
-        return _exact_floats(samples, header)
+    lattice = find_lattice(narrowed, seen, APART * bound)
+    if reach < max(bound / 2, 1e-300) or lattice or usual_gap(samples) > APART * bound:
+        return _exact_floats(narrowed, seen, lattice)._replace(narrowed=narrowed)
     unit = _round_down(min(reach, 1e300) * 2 / STEP)
     if (float(highest) / unit - float(lowest) / unit) < 1 << NUMBER_BITS - 1:
         return _on_grid(samples, math.floor(float(lowest) / unit), unit, header)._replace(step=STEP)
@@ -123,26 +138,38 @@ def _exact_integers(samples: np.ndarray) -> Numbered:
     numbered = _by_keys(keys_of(samples))
     assert isinstance(numbered.numbering, Keys)
     # Ranks pay where the values leave gaps all through their range, as after a stretch of the contrast.
-    return (_by_ranks(keys_of(samples)) if _spacing(samples) > numbered.numbering.unit else None) or numbered
+    return (_by_ranks(keys_of(samples)) if usual_gap(samples) > numbered.numbering.unit else None) or numbered
 
 
-def _spacing(samples: np.ndarray) -> int:
-    """The usual gap between the values of whole samples, where a sample of them is dense enough to tell."""
-    some = _some(samples)
-    gaps = np.sort(np.diff(np.unique(keys_of(some))).view(np.uint64))
-    return int(gaps[len(gaps) * 2 // 5]) if 0 < len(gaps) < len(some) // 4 else 1
+def level_spacing(samples: np.ndarray) -> float:
+    """How far apart the values are that some finite samples can take, or 0 if they may take any."""
+    gap = usual_gap(samples)
+    lattice = None if gap or samples.dtype.kind != "f" else find_lattice(samples, None)
+    return float(lattice.units.min()) if lattice else gap
 
 
-def _exact_floats(samples: np.ndarray, header: Header) -> Numbered:
+def usual_gap(samples: np.ndarray) -> float:
+    """Between the values that samples take, where some of them are dense enough to tell."""
+    values = np.unique(some := _some(samples))
+    gaps = np.sort(distances(values[1:], values[:-1]))
+    return float(gaps[len(gaps) * 2 // 5] if 0 < len(gaps) < len(some) // 4 else samples.dtype.kind != "f")
+
+
+def _exact_floats(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice | None) -> Numbered:
     keys = keys_of(samples)
     spare_bits, kind = _last_zeros(keys), np.finfo(samples.dtype)
     lowest, highest = float(samples.min()), float(samples.max())
     largest = max(-lowest, highest)
-    finest = (
-        max(math.frexp(largest)[1] - 1, kind.minexp) - kind.nmant
-    )  # The exponent of the largest's last bit.
-    if numbered := _on_lattice(samples, finest, header) or _by_ranks(keys):
-        return numbered
+    on_lattice = lattice and _on_lattice(samples, seen, lattice)
+    # A table has each value to its last bit, but would hold the levels of all slices at once.
+    if not (lattice and on_lattice and lattice.units.size > 1) and (by_ranks := _by_ranks(keys)):
+        return by_ranks
+    if on_lattice:
+        return on_lattice
+    # Doubles do not repeat by chance, and each repeat saves so many bits that a few repay a table.
+    if samples.itemsize == 8 and (by_ranks := _by_ranks(keys, 2)):
+        return by_ranks
+    finest = max(math.frexp(largest)[1] - 1, kind.minexp) - kind.nmant  # The largest's last bit.
     exponent = max(
         finest + min(spare_bits, kind.nmant), math.frexp(highest / 4 - lowest / 4)[1] + 3 - NUMBER_BITS
     )
@@ -161,56 +188,24 @@ def _exact_floats(samples: np.ndarray, header: Header) -> Numbered:
     return Numbered(Cells(int(origin), exponent, min(spare_bits, kind.nmant)), cells - origin)
 
 
-def _on_lattice(samples: np.ndarray, finest: int, header: Header) -> Numbered | None:
-    """Floats that are whole numbers times a power of two, plus an offset for each plane, as from GRIB."""
-    if not -900 < finest < 900:
-        return None
-    best: tuple[float, tuple[int, ...]] = 0, ()
-    for kept in (None, *range(samples.ndim)):
-        axes = tuple(axis for axis in range(samples.ndim) if axis != kept)
-        few = samples[
-            tuple(
-                slice(None, None, max(side // (24 if axis in axes else 8), 1))
-                for axis, side in enumerate(samples.shape)
-            )
-        ]
-        if few.size >= 16 * (1 if kept is None else few.shape[kept]) and (
-            zeros := _lattice(few, axes, finest)[1].mean()
-        ) > max(best[0] + 1, 3):
-            best = zeros, axes
-    if not best[1]:
-        return None
-    origins, zeros = _lattice(samples, best[1], finest)
-    units = np.ldexp(1.0, finest + (zeros if zeros.max() - zeros.min() > 3 else zeros.min()))
-    numbered = _on_grid(samples, origins / units, units, header)
-    numbers = np.rint(numbered.numbers, out=numbered.numbers)
-    fits = numbers.max() < 1 << NUMBER_BITS
-    return (
-        numbered
-        if fits and np.mean(samples_of(numbered.numbering, numbers.copy(), header) != samples) < 0.02
-        else None
-    )
+def _on_lattice(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice) -> Numbered | None:
+    with np.errstate(all="ignore"):
+        numbers = np.rint((samples - lattice.origins) / lattice.units)
+        numbers = numbers if seen is None else np.where(seen, numbers, 0)
+        lowest = numbers.min(tuple(np.flatnonzero(np.array(lattice.units.shape) == 1)), keepdims=True)
+        numbers -= lowest
+        origins = lattice.origins / lattice.units + lowest
+    fits = numbers.max() < 1 << NUMBER_BITS and np.isfinite(origins).all()
+    return Numbered(Grid(origins, lattice.units), numbers) if fits else None
 
 
-def _lattice(samples: np.ndarray, axes: tuple[int, ...], finest: int) -> tuple[np.ndarray, np.ndarray]:
-    """The least sample over `axes`, and how many last bits the distances from it lack, but for rounding."""
-    origins = samples.min(axes, keepdims=True).astype(np.float64)
-    distances = (np.ldexp(samples - origins, -finest) + 1.5).astype(np.int64) & ~3
-    bits = np.bitwise_or.reduce(distances, axes, keepdims=True)
-    zeros = np.frexp(bits & -bits)[1] - 1
-    return origins, np.where(bits, zeros, zeros.max(initial=0))
-
-
-def _by_ranks(keys: np.ndarray) -> Numbered | None:
+def _by_ranks(keys: np.ndarray, least: int = SAMPLES_FOR_A_RANK) -> Numbered | None:
     some = np.sort(_some(keys))
     # Among n draws from m values, about n * n / 2m repeat an earlier one.
-    if np.count_nonzero(some[1:] == some[:-1]) * keys.size < len(some) ** 2 * SAMPLES_FOR_A_RANK / 16:
+    if np.count_nonzero(some[1:] == some[:-1]) * keys.size < len(some) ** 2 * least / 16:
         return None
     table = np.unique(keys)
-    if (
-        not 1 < len(table) <= min(keys.size // SAMPLES_FOR_A_RANK, MOST_RANKS)
-        or int(table[-1]) - int(table[0]) >> 60
-    ):
+    if not 1 < len(table) <= min(keys.size // least, MOST_RANKS):
         return None
     return Numbered(Ranks(table), np.searchsorted(table, keys).astype(np.float64))
 

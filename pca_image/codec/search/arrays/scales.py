@@ -8,7 +8,7 @@ from pca_image.codec.options import Options
 from pca_image.codec.samples import set_aside, to_real
 from pca_image.codec.search.survey import scattered
 
-FEW_BANDS = 64
+MOST_SCALES = 64
 UNLIKE = 4  # Bands whose ranges differ by this factor each get their own.
 SAMPLE = 4096
 
@@ -19,7 +19,7 @@ def band_peaks(pixels: np.ndarray, header: Header, options: Options) -> np.ndarr
     best, unlike = np.full((1,) * colour.ndim, header.psnr_peak), UNLIKE
     if not options.quality or header.dtype == np.uint8:
         return best
-    for axis in (axis for axis, side in enumerate(colour.shape[:-2]) if 1 < side <= FEW_BANDS):
+    for axis in (axis for axis, side in enumerate(colour.shape[:-2]) if 1 < side <= MOST_SCALES):
         spans = np.array([_span(band, header) for band in np.moveaxis(colour, axis, 0)])
         shares = np.where(spans, spans.clip(1e-30, 1), 1)
         if 1 / shares.min() > unlike:

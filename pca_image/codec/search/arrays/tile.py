@@ -7,6 +7,7 @@ import numpy as np
 from pca_image.codec import container, exact
 from pca_image.codec.arrays.axes import Axis
 from pca_image.codec.arrays.interpolation import Source
+from pca_image.codec.arrays.repairs import Promise
 from pca_image.codec.arrays.tile import GAIN_UNIT, NUMBER_BITS, Draft, Layout, TileCoder
 from pca_image.codec.arrays.transform import FINE, LARGEST_NORM, Bases, Coefficients
 from pca_image.codec.entropy.coder import Writer
@@ -16,7 +17,13 @@ from pca_image.codec.samples import set_aside
 from pca_image.codec.search.arrays import estimates
 from pca_image.codec.search.arrays.bases import analyse, kept_coefficients
 from pca_image.codec.search.arrays.fill import find_fill
-from pca_image.codec.search.arrays.numbering import STEP, Numbered, number_in_units, number_within, rescaled
+from pca_image.codec.search.arrays.numbering import (
+    STEP,
+    Numbered,
+    number_in_units,
+    number_within,
+    rescaled,
+)
 from pca_image.codec.search.arrays.regression import Fits
 from pca_image.codec.search.filling import fill_unseen
 
@@ -26,6 +33,7 @@ REPEATING_SHARE = 0.8  # Where so many samples repeat the one before, LZMA is tr
 LOSSY_ROUNDING = 0.44
 LOSSY_TOLERANCE = 0.4  # In steps: a sample this near to the fill value becomes it.
 NEARBY = 1.4
+REFINEMENT = 3  # Under a bound, finer coarse levels cost more than they save.
 FITTED_SAMPLES = 2048, 8192  # Of each pass of interpolation, by its reach.
 
 
@@ -64,8 +72,9 @@ class Tile:
         self.numbered = (
             number_in_units(samples, units, header)
             if bound is None
-            else number_within(bound, samples, header)
+            else number_within(bound, samples, self.seen, header)
         )
+        self._coded = self.samples if self.numbered.narrowed is None else self.numbered.narrowed
         self.top = float(self.numbered.numbers.max())
         self._mean = math.floor(self.numbered.numbers.ravel()[:: samples.size // SAMPLE | 1].mean())
         self.coefficients: np.ndarray | None = None  # In the file's bases, once they are known.
@@ -136,29 +145,30 @@ class Tile:
             self._fits = Fits(step)
         source = Source(planes, rounding, FITTED_SAMPLES[reach], *self._fits.replayed())
         return self._draft(
-            numbered, Layout(math.ceil(top), numbered.plain_bits, numbered.step, reach=reach), source
+            numbered,
+            Layout(
+                math.ceil(top),
+                numbered.plain_bits,
+                numbered.step,
+                reach=reach,
+                refinement=REFINEMENT * (self._bound is None),
+            ),
+            source,
         )
 
     def _draft(self, numbered: Numbered, layout: Layout, prediction: Coefficients | Source) -> Draft:
-        return Draft(
-            self.samples,
-            numbered.numbering,
-            layout,
-            numbered.numbers,
-            numbered.plain,
-            prediction,
-            self._wrong,
-        )
+        promise = Promise(self._coded, self._wrong)
+        return Draft(promise, numbered.numbering, layout, numbered.numbers, numbered.plain, prediction)
 
     def _wrong(self, rebuilt: np.ndarray) -> np.ndarray:
         if self._bound is None:
             return np.zeros(0, np.int64)
         if self._bound == 0:
-            wrong = exact.as_unsigned(rebuilt) != exact.as_unsigned(self.samples)
+            wrong = exact.as_unsigned(rebuilt) != exact.as_unsigned(self._coded)
         else:
             # A distance that equals the bound may have been rounded down to it. Small whole ones are exact.
             slack = 0.5 * (rebuilt.dtype.kind != "f" and self._bound % 1 == 0 and self._bound < 2**51)
-            wrong = ~(distances(rebuilt, self.samples) < np.float64(self._bound + slack))
+            wrong = ~(distances(rebuilt, self._coded) < np.float64(self._bound + slack))
             if self._header.no_data is not None:
                 wrong |= rebuilt == self._header.no_data
         return np.flatnonzero(wrong if self.seen is None else wrong & self.seen)
