@@ -150,3 +150,9 @@ def test_a_gentle_slope_beside_a_lake_does_not_become_a_plateau(options):
     ground = np.maximum(across - 16, 0) * 0.25 + np.maximum(down - 150, 0) * 20.0
     decoded = round_trip(np.rint(ground).astype("i2"), **options)[1]
     assert decoded[:140, 100:120].mean() > 12 + decoded[:140, :16].mean()
+
+
+def test_a_looser_bound_makes_a_smooth_field_no_larger():
+    depth, down, across = np.indices((32, 48, 48)) / 15
+    wave = (np.sin(2 * across + down * depth) * np.cos(3 * down - depth)).astype("f4")
+    assert round_trip(wave, max_error=0.02)[0] < 0.75 * round_trip(wave, max_error=0.002)[0]

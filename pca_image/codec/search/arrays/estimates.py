@@ -15,6 +15,7 @@ RUNS = 512
 ROUNDING = 0.45  # A magnitude rounds up a little past the half, since the smaller number is cheaper.
 BIT_IN_SQUARED_STEPS = 0.11
 PREDICTED_RUN, PREDICTED_RUNS = 8, 256
+SMOOTH_STEP = 2  # In steps of the corrections.
 SMALLEST_FOR_PCA = 1 << 12
 
 
@@ -72,14 +73,21 @@ def correction_bits(deviation: float) -> float:
 def best_step(runs: np.ndarray, correction_step: float, seen_share: float) -> tuple[float, float]:
     """The PCA layer's step that leaves the fewest bits in all, and those bits for each coefficient."""
 
-    def bits(step: float) -> float:
+    def cost(step: float) -> tuple[float, float]:
         rate, error = transform_cost(runs, step)
         # Stand-ins are smooth, so nearly all of the error falls on the seen samples.
-        return rate + seen_share * correction_bits(math.sqrt(error / seen_share) * step / correction_step)
+        deviation = math.sqrt(error / seen_share) * step / correction_step
+        return rate + seen_share * correction_bits(deviation), deviation
 
     steps = correction_step * 2.0 ** np.arange(-1, 14)
-    best = min(steps[: np.searchsorted(steps, float(runs.max())) + 1], key=bits)
-    return min((bits(step), step) for step in best * 2.0 ** np.array([-0.5, -0.25, 0, 0.25, 0.5]))[::-1]
+    best = min(steps[: np.searchsorted(steps, float(runs.max())) + 1], key=cost)
+    (bits, deviation), step = min(
+        (cost(step), step) for step in best * 2.0 ** np.array([-0.5, -0.25, 0, 0.25, 0.5])
+    )
+    if deviation < 0.5 and step > SMOOTH_STEP * correction_step:
+        # Only a very smooth field allows such a step. Its errors are not Gaussian, but crowd at the edges.
+        step *= (SMOOTH_STEP * correction_step / step) ** 0.65
+    return step, bits
 
 
 def interpolation_misses(values: np.ndarray, seen: np.ndarray | None, step: float) -> np.ndarray:
