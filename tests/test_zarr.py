@@ -12,6 +12,7 @@ from zarr.codecs import TransposeCodec
 
 import pca_image
 from pca_image.zarr import PCACodec
+from tests.codec.fuzz import FROZEN
 from tests.codec.pictures import field, photo, psnr
 
 
@@ -96,3 +97,8 @@ def test_xarray_writes_and_reads_on_a_cluster(tmp_path):
         back = xarray.open_zarr(tmp_path / "a.zarr").air.compute().values
     assert np.array_equal(np.isnan(back), np.isnan(values)) and np.nanmax(np.abs(back - values)) <= 0.05
     assert sum(path.stat().st_size for path in (tmp_path / "a.zarr/air/c").rglob("0")) < values.nbytes / 4
+
+
+def test_a_frozen_store_gives_its_samples():
+    store = zarr.open_array(FROZEN / "2" / "store.zarr", mode="r")
+    assert store[:].tobytes() == np.load(FROZEN / "2" / "store.npz")["pixels"].tobytes()
