@@ -54,6 +54,7 @@ class TextbookEncoder:
         self._image, self._options, self._model, self._workers = image, options, model, workers
         self._shape, self._windows = image.header.patch, windows(image.header)
         self._patches = math.prod(grid_of((image.header.height, image.header.width), self._shape))
+        self._kept: np.ndarray | None = None
         self._fit()
         # With nothing else to set the step, the k components asked for are kept and rounded plainly.
         asked = options.k or options.variance
@@ -102,6 +103,12 @@ class TextbookEncoder:
         retained = min(kept / self._total_energy, 1.0) if self._total_energy else 1.0
         return {container.BASES: writer.finish()}, streams, retained
 
+    def _vectors(self, window: Window) -> np.ndarray:
+        """(channels, patches, pixels). An image of one tile can afford to keep them."""
+        vectors = to_vectors(self._image.planes(window), self._shape) if self._kept is None else self._kept
+        self._kept = vectors if len(self._windows) == 1 else None
+        return vectors
+
     def _fit(self) -> None:
         """Fits each channel. An energy is an eigenvalue times the degrees of freedom."""
         parts = self._workers.map_briefly(self._summarise, self._windows)
@@ -126,7 +133,7 @@ class TextbookEncoder:
     def _summarise(self, window: Window) -> list[tuple[int, np.ndarray, np.ndarray]]:
         """For each channel: the count and mean of a tile's patches, and rows with their spread about it."""
         summaries = []
-        for vectors in to_vectors(self._image.planes(window), self._shape):
+        for vectors in self._vectors(window):
             if len(self._windows) > 1 and len(vectors) > 4 * vectors.shape[1]:
                 # A tile's scaled components, with both signs, have its covariance in far fewer rows.
                 pca = PCA(solver=self._options.solver or "eigh").fit(vectors)
@@ -160,9 +167,8 @@ class TextbookEncoder:
         self, window: Window, step: float, bases: list[StoredBasis]
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         """The centred patches, and their scores in the bases that the decoder will have."""
-        centred = to_vectors(self._image.planes(window, step), self._shape) - np.array(
-            [[b.mean] for b in bases]
-        )
+        centred = self._vectors(window) * np.float32(1 / step)
+        centred -= np.array([[basis.mean] for basis in bases])
         return centred, [vectors @ basis.components.T for vectors, basis in zip(centred, bases, strict=True)]
 
     def _round(self, scores: np.ndarray) -> np.ndarray:
