@@ -18,6 +18,9 @@ from pca_image.codec.header import MODES, SAMPLE_TYPES
 from pca_image.codec.search.effort import EFFORTS
 from pca_image.codec.stored import StoredImage
 from pca_image.files.decompressing import read_any
+from pca_image.files.metadata.block import unpack_tags
+from pca_image.files.origin import Origin
+from pca_image.files.picture import Tags
 from tests.codec.fuzz import FROZEN
 from tests.codec.pictures import ROOT
 
@@ -27,6 +30,15 @@ RELEASED_MODELS = {
     "58e8": "58e8ca03f5c4bb8f5396afb6286d2dde025b0bd9cdffadfb088d7ab4a90f76e6",
     "c6ec": "c6ecdedb403a132d3dd22477f277becb9a4e65f80ce2edd8e7499fe6ef53cac7",
 }
+RECORDS = Tags(
+    xmp=b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>",
+    iptc=b"\x1c\x02\x05\x00\x04name",
+    axes="YXS",
+    calibration=b"II*\0\x08\0\0\0\x01\0\x06\x01\x03\0\x01\0\0\0\x02\0\0\0\0\0\0\0",
+    tiff_tags=b"II*\0\x08\0\0\0\x01\0\x0d\x01\x02\0\x04\0\0\0doc\0\0\0\0\0",
+    jpeg_segments=(b"\xe5one", b"\xe5two"),
+    png_chunks=(b"prVtdata",),
+)
 
 
 def check_pixels(path):
@@ -118,3 +130,9 @@ def test_the_models_are_small_and_named_by_their_contents():
     paths = list(model.FOLDER.glob("*.npz"))
     assert all(model.load_model(path.stem).id == path.stem for path in paths)
     assert sum(path.stat().st_size for path in paths) < 3_200_000
+
+
+def test_the_frozen_records_of_format_2_are_read():
+    header = container.check((FROZEN / "2" / "records.pca").read_bytes())
+    assert unpack_tags(header.metadata) == RECORDS
+    assert Origin.unpack(header.origin) == Origin(bytes(range(8)), ".JPEG", bytes([1, 90, 2, 0]))
