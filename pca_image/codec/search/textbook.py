@@ -116,9 +116,10 @@ class TextbookEncoder:
         for channel in zip(*parts, strict=True):
             counts, means, spreads = zip(*channel, strict=True)
             mean = np.average(means, axis=0, weights=counts)
-            samples = np.vstack(
-                [spread + (part - mean) * math.sqrt(count / len(spread)) for count, part, spread in channel]
+            moved = (
+                spread + (part - mean) * math.sqrt(count / len(spread)) for count, part, spread in channel
             )
+            samples = np.vstack(list(moved)) if len(channel) > 1 else spreads[0]
             if any(len(spread) < count for count, spread in zip(counts, spreads, strict=True)):
                 samples = np.vstack([samples, -samples]) / math.sqrt(2)  # Keeps their mean at zero.
             wanted = self._options.k and min(self._options.k, *samples.shape)

@@ -19,7 +19,8 @@ from pca_image.codec.search.targets import OCTAVES, Forecast
 THOROUGH_EFFORT = 6
 HOPEFUL_BITS = 0.15, 0.5  # What interpolation's forecast misses for each sample, with a bound and without.
 HANDICAP = 0.25  # It takes twice as long for each seen sample, which counts below the thorough efforts.
-ERROR_POWER = 1.85  # Its error grows with this power of the step.
+ERROR_POWER = 1.72  # Its error grows with this power of the step,
+REFINED_ERROR = 0.64  # and its finer coarse levels leave this share of it.
 BEST_GAIN = 0.75, 0.5  # What better bases could leave of the bits: with two axes, and with more.
 FITTED_COEFFICIENTS = 1 << 17
 
@@ -68,7 +69,7 @@ def make_plan(
                 if tile.samples.shape == shape:
                     tile.coefficients = part
             return Plan(Bases(axes, _fit_context_weights(coefficients[0], axes, step), eigenvalues), better)
-    errors = error * step**2 * (2.0**OCTAVES / step) ** ERROR_POWER * seen / measured
+    errors = REFINED_ERROR * error * step**2 * (2.0**OCTAVES / step) ** ERROR_POWER * seen / measured
     return Plan(None, Forecast(errors, forecast.sizes * min(rival / bits, 1)))
 
 
