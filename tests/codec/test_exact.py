@@ -247,3 +247,10 @@ def test_a_ramp_is_exact_and_nearly_free(options):
     ramp = np.dstack([3 * across, 5 * down, across + down]).astype("u1")
     size, decoded = round_trip(ramp, **options)
     assert np.array_equal(decoded, ramp) and size < 300
+
+
+@pytest.mark.parametrize("options", [{}, {"max_error": 0.002}])
+def test_eighths_rounded_to_two_decimals_cost_what_the_eighths_do(options):
+    eighths = np.rint(np.maximum(field((10, 60, 50)), 0) * np.arange(10, 110, 10)[:, None, None])
+    rain = (eighths / 8).round(2).astype("f4")
+    assert round_trip(rain, **options)[0] < 1.1 * round_trip(eighths.astype("i2"))[0]

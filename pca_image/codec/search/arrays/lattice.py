@@ -31,7 +31,11 @@ def find_lattice(samples: np.ndarray, seen: np.ndarray | None, least_unit: float
     def fit(sides: tuple[int, ...], part: tuple[slice, ...]) -> tuple[float, Lattice]:
         varying = tuple(axis for axis, side in enumerate(sides) if side > 1)
         origins, units, savings = _fit(_rows(samples, seen, part, varying), samples.dtype, coarsest)
-        saving = savings.mean() - SLICE_BITS * math.prod(sides) / samples.size - AXIS_BITS * len(varying)
+        saving = (
+            min(savings.mean(), np.median(savings))
+            - SLICE_BITS * math.prod(sides) / samples.size
+            - AXIS_BITS * len(varying)
+        )
         return saving * (np.median(units) > least_unit), Lattice(origins, units)
 
     trials = {
@@ -80,9 +84,10 @@ def _fit(rows: np.ndarray, dtype: np.dtype, coarsest: float) -> tuple[np.ndarray
     units = np.where(np.abs(powers - units) * spans < last_bit, powers, _rounded(units, last_bit / spans / 8))
     misses = rows - lowest - numbers * units
     shifts = misses.mean(axis=1, keepdims=True)
-    savings = np.log2(units / (coarsest + 4 * np.abs(misses - shifts).mean(axis=1, keepdims=True)))
-    found = np.isfinite(savings) & (units > 0)
-    # A row with one value lies on any lattice.
+    jitter = np.abs(misses - shifts).mean(axis=1, keepdims=True)
+    savings = np.log2(units / (coarsest + 4 * jitter))
+    found = np.isfinite(savings) & (jitter < JITTER * last_bit)
+    # A row that shows no lattice gets one so fine that any value is near it.
     origins = lowest + np.where(found, _rounded(shifts, last_bit / 8), 0)
     return origins, np.where(found, units, JITTER * last_bit), np.where(found, savings, 0)
 

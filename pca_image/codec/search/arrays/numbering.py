@@ -161,11 +161,10 @@ def _exact_floats(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice
     lowest, highest = float(samples.min()), float(samples.max())
     largest = max(-lowest, highest)
     on_lattice = lattice and _on_lattice(samples, seen, lattice)
-    # A table has each value to its last bit, but would hold the levels of all slices at once.
-    if not (lattice and on_lattice and lattice.units.size > 1) and (by_ranks := _by_ranks(keys)):
-        return by_ranks
-    if on_lattice:
-        return on_lattice
+    # A table has each value to its last bit, but is long where slices have levels of their own.
+    most = MOST_RANKS if on_lattice is None else min(MOST_RANKS, 2 * int(on_lattice.numbers.max()) + 2)
+    if numbered := _by_ranks(keys, most=most) or on_lattice:
+        return numbered
     # Doubles do not repeat by chance, and each repeat saves so many bits that a few repay a table.
     if samples.itemsize == 8 and (by_ranks := _by_ranks(keys, 2)):
         return by_ranks
@@ -199,13 +198,14 @@ def _on_lattice(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice) 
     return Numbered(Grid(origins, lattice.units), numbers) if fits else None
 
 
-def _by_ranks(keys: np.ndarray, least: int = SAMPLES_FOR_A_RANK) -> Numbered | None:
+def _by_ranks(keys: np.ndarray, least: int = SAMPLES_FOR_A_RANK, most: int = MOST_RANKS) -> Numbered | None:
+    """Where there are at `least` so many samples for each value, and at `most` so many values."""
     some = np.sort(_some(keys))
     # Among n draws from m values, about n * n / 2m repeat an earlier one.
     if np.count_nonzero(some[1:] == some[:-1]) * keys.size < len(some) ** 2 * least / 16:
         return None
     table = np.unique(keys)
-    if not 1 < len(table) <= min(keys.size // least, MOST_RANKS):
+    if not 1 < len(table) <= min(keys.size // least, most):
         return None
     return Numbered(Ranks(table), np.searchsorted(table, keys).astype(np.float64))
 
