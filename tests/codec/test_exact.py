@@ -254,3 +254,13 @@ def test_eighths_rounded_to_two_decimals_cost_what_the_eighths_do(options):
     eighths = np.rint(np.maximum(field((10, 60, 50)), 0) * np.arange(10, 110, 10)[:, None, None])
     rain = (eighths / 8).round(2).astype("f4")
     assert round_trip(rain, **options)[0] < 1.1 * round_trip(eighths.astype("i2"))[0]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("finer", [np.s_[:, ::3, ::3], np.s_[8:]])
+def test_floats_that_are_only_partly_rounded_still_gain_from_a_bound(dtype, finer):
+    smooth = field((10, 60, 50)) + np.random.default_rng(0).normal(0, 0.02, (10, 60, 50))
+    mixed = smooth.round(2)
+    mixed[finer] = smooth[finer]
+    sizes = [round_trip(values.astype(dtype), max_error=2e-4)[0] for values in (mixed, smooth)]
+    assert sizes[0] < 1.02 * sizes[1]

@@ -18,12 +18,13 @@ from pca_image.codec.arrays.tile import NUMBER_BITS
 from pca_image.codec.figures import distances
 from pca_image.codec.header import Header
 from pca_image.codec.samples import to_real
-from pca_image.codec.search.arrays.lattice import Lattice, find_lattice
+from pca_image.codec.search.arrays.lattice import find_lattice
 
 STEP = 16  # Numbers in one step of a float's corrections.
 MOST_UNITS = 1 << 15  # Only a band's own strays can lie farther.
 APART = 1.7  # In bounds. Floats whose values lie so far apart are smaller exact.
 SAMPLES_FOR_A_RANK = 12
+SAMPLES_FOR_A_LEVEL = 32  # With fewer, a table may hold many strays, which a bound would have merged.
 SAMPLE = 1 << 13
 
 
@@ -83,9 +84,14 @@ def number_within(bound: float, samples: np.ndarray, seen: np.ndarray | None, he
     reach = bound * (1 - 2**-30) - max(
         largest * (float(kind.eps) / 2 + 2**-50), float(kind.smallest_subnormal)
     )
-    lattice = find_lattice(narrowed, seen, APART * bound)
-    if reach < max(bound / 2, 1e-300) or lattice or usual_gap(samples) > APART * bound:
-        return _exact_floats(narrowed, seen, lattice)._replace(narrowed=narrowed)
+    on_lattice = _on_lattice(narrowed, seen, APART * bound)
+    if reach < max(bound / 2, 1e-300):
+        return _exact_floats(narrowed, on_lattice)._replace(narrowed=narrowed)
+    # Values that lie farther apart than the bound gain nothing from it, if all of them do.
+    if on_lattice and on_lattice.numbers.max() * APART * bound <= float(highest) - float(lowest):
+        return _exact_floats(narrowed, on_lattice)._replace(narrowed=narrowed)
+    if usual_gap(samples) > APART * bound and (by_ranks := _by_ranks(keys_of(narrowed), SAMPLES_FOR_A_LEVEL)):
+        return by_ranks._replace(narrowed=narrowed)
     unit = _round_down(min(reach, 1e300) * 2 / STEP)
     if (float(highest) / unit - float(lowest) / unit) < 1 << NUMBER_BITS - 1:
         return _on_grid(samples, math.floor(float(lowest) / unit), unit, header)._replace(step=STEP)
@@ -155,12 +161,11 @@ def usual_gap(samples: np.ndarray) -> float:
     return float(gaps[len(gaps) * 2 // 5] if 0 < len(gaps) < len(some) // 4 else samples.dtype.kind != "f")
 
 
-def _exact_floats(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice | None) -> Numbered:
+def _exact_floats(samples: np.ndarray, on_lattice: Numbered | None) -> Numbered:
     keys = keys_of(samples)
     spare_bits, kind = _last_zeros(keys), np.finfo(samples.dtype)
     lowest, highest = float(samples.min()), float(samples.max())
     largest = max(-lowest, highest)
-    on_lattice = lattice and _on_lattice(samples, seen, lattice)
     # A table has each value to its last bit, but is long where slices have levels of their own.
     most = MOST_RANKS if on_lattice is None else min(MOST_RANKS, 2 * int(on_lattice.numbers.max()) + 2)
     if numbered := _by_ranks(keys, most=most) or on_lattice:
@@ -187,7 +192,9 @@ def _exact_floats(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice
     return Numbered(Cells(int(origin), exponent, min(spare_bits, kind.nmant)), cells - origin)
 
 
-def _on_lattice(samples: np.ndarray, seen: np.ndarray | None, lattice: Lattice) -> Numbered | None:
+def _on_lattice(samples: np.ndarray, seen: np.ndarray | None, least_unit: float) -> Numbered | None:
+    if not (lattice := find_lattice(samples, seen, least_unit)):
+        return None
     with np.errstate(all="ignore"):
         numbers = np.rint((samples - lattice.origins) / lattice.units)
         numbers = numbers if seen is None else np.where(seen, numbers, 0)
