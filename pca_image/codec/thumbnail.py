@@ -26,9 +26,9 @@ def thumbnail_of(part: np.ndarray, header: Header) -> np.ndarray:
     white = 1 if header.dtype.kind in "fb" else np.iinfo(header.dtype).max
     bands = list(np.moveaxis(colour if header.dtype == np.uint8 else _tones(colour, header, white), 2, 0))
     if opacity is not None:
-        bands.append(
-            np.nan_to_num(to_real(opacity, 0).clip(0, white) * (255 / white)).round().astype(np.uint8)
-        )
+        with np.errstate(invalid="ignore"):  # Signalling NaNs.
+            shares = np.nan_to_num(np.ma.getdata(opacity).astype(np.float64).clip(0, white) / white)
+        bands.append(np.rint(255 * shares).astype(np.uint8))
     scale = min(SIDE / max(header.height, header.width), 1)
     size = max(round(header.width * scale), 1), max(round(header.height * scale), 1)
     small = [

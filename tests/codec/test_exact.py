@@ -264,3 +264,13 @@ def test_floats_that_are_only_partly_rounded_still_gain_from_a_bound(dtype, fine
     mixed[finer] = smooth[finer]
     sizes = [round_trip(values.astype(dtype), max_error=2e-4)[0] for values in (mixed, smooth)]
     assert sizes[0] < 1.02 * sizes[1]
+
+
+@pytest.mark.parametrize("shape", [(150, 140), (12, 50, 40)])
+def test_a_large_array_with_nothing_but_missing_samples_takes_a_target(shape):
+    assert np.isnan(round_trip(np.full(shape, np.nan, "f4"), psnr=60)[1]).all()
+
+
+def test_a_bound_may_leave_nothing_but_the_fill_value():
+    samples = np.maximum(field((70, 90)), 1.5) + 0.3
+    assert np.abs(round_trip(samples, max_error=50)[1] - samples).max() <= 50

@@ -132,5 +132,7 @@ def _misses(values: np.ndarray, start: int, seen: np.ndarray | None, step: float
     wanted, known = gathered[0] - gathered[1], gathered[2:] - gathered[1]
     trust = 1 / (np.abs(known[:2]).sum(axis=0) + np.abs(wanted) / 4 + 1)
     weighted = known * trust
-    weights = np.linalg.solve(weighted @ weighted.T + np.eye(len(known)) * 1e-3, weighted @ (wanted * trust))
+    gram = weighted @ weighted.T
+    ridge = np.eye(len(known)) * (1e-3 + 1e-12 * gram.trace())  # In a narrow tile, neighbours coincide.
+    weights = np.linalg.solve(gram + ridge, weighted @ (wanted * trust))
     return np.abs(wanted - weights @ known).reshape(-1, PREDICTED_RUN)

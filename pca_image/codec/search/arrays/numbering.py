@@ -150,7 +150,7 @@ def _exact_integers(samples: np.ndarray) -> Numbered:
 def level_spacing(samples: np.ndarray) -> float:
     """How far apart the values are that some finite samples can take, or 0 if they may take any."""
     gap = usual_gap(samples)
-    lattice = None if gap or samples.dtype.kind != "f" else find_lattice(samples, None)
+    lattice = None if gap or samples.dtype.kind != "f" or not samples.size else find_lattice(samples, None)
     return float(lattice.units.min()) if lattice else gap
 
 

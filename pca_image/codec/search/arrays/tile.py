@@ -75,7 +75,7 @@ class Tile:
             else number_within(bound, samples, self.seen, header)
         )
         self._coded = self.samples if self.numbered.narrowed is None else self.numbered.narrowed
-        self.top = float(self.numbered.numbers.max())
+        self.top = float(self.numbered.numbers.max()) if self.seen_count else 0.0
         self._mean = math.floor(self.numbered.numbers.ravel()[:: samples.size // SAMPLE | 1].mean())
         self.coefficients: np.ndarray | None = None  # In the file's bases, once they are known.
         self._fits: Fits | None = None
