@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from pca_image.codec.patches import Shape, from_vectors, grid_of, patch_view, to_vectors
+from pca_image.codec.patches import Shape, grid_of, patch_view, to_vectors
 
 BLOCK = 64
 CELL = 4  # The smallest patch side.
@@ -92,10 +92,6 @@ class Grid:
     def to_blocks(self, planes: np.ndarray) -> np.ndarray:
         """(channels, H, W) to (blocks, BLOCK, BLOCK)."""
         return to_vectors(planes, (BLOCK, BLOCK)).reshape(-1, BLOCK, BLOCK)
-
-    def from_blocks(self, blocks: np.ndarray) -> np.ndarray:
-        """The inverse of `to_blocks`."""
-        return from_vectors(blocks.reshape(self.channels, -1, BLOCK * BLOCK), (BLOCK, BLOCK), self.size)
 
 
 class CellMap:

@@ -24,12 +24,6 @@ def find_fill(samples: np.ndarray, seen: np.ndarray | None, tolerance: float, st
         return None
     value = values[[counts.argmax()]]
 
-    # Where many more samples are only near to it, they are a slope, which must not become a plateau.
-    if np.count_nonzero(distances(here, value) < np.float64(tolerance)) > MOST_SPREAD * np.count_nonzero(
-        here == value
-    ):
-        return None
-
     def is_fill(some: np.ndarray) -> np.ndarray:
         return (
             distances(some, value) < np.float64(tolerance)
@@ -37,7 +31,11 @@ def find_fill(samples: np.ndarray, seen: np.ndarray | None, tolerance: float, st
             else as_unsigned(some) == as_unsigned(value)
         )
 
-    edges = is_fill(here) != is_fill(beside)
+    filled = is_fill(here)
+    # Where many more samples are only near to it, they are a slope, which must not become a plateau.
+    if np.count_nonzero(filled) > MOST_SPREAD * np.count_nonzero(here == value):
+        return None
+    edges = filled != is_fill(beside)
     is_bilevel = len(np.unique(here)) <= 2  # Then the mask is all that there is to code.
     if step and not is_bilevel and edges.sum() > SMOOTH_EDGE * counts.max():
         with np.errstate(over="ignore"):

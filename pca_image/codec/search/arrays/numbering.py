@@ -85,10 +85,9 @@ def number_within(bound: float, samples: np.ndarray, seen: np.ndarray | None, he
         largest * (float(kind.eps) / 2 + 2**-50), float(kind.smallest_subnormal)
     )
     on_lattice = _on_lattice(narrowed, seen, APART * bound)
-    if reach < max(bound / 2, 1e-300):
-        return _exact_floats(narrowed, on_lattice)._replace(narrowed=narrowed)
     # Values that lie farther apart than the bound gain nothing from it, if all of them do.
-    if on_lattice and on_lattice.numbers.max() * APART * bound <= float(highest) - float(lowest):
+    all_apart = on_lattice and on_lattice.numbers.max() * APART * bound <= float(highest) - float(lowest)
+    if all_apart or reach < max(bound / 2, 1e-300):
         return _exact_floats(narrowed, on_lattice)._replace(narrowed=narrowed)
     if usual_gap(samples) > APART * bound and (by_ranks := _by_ranks(keys_of(narrowed), SAMPLES_FOR_A_LEVEL)):
         return by_ranks._replace(narrowed=narrowed)
